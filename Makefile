@@ -9,7 +9,7 @@ demo: setup
 test: setup
 	$(BIN)/python -m pytest -n 2 $(PYTEST_OPTIONS)
 
-# DATA is the folder of the five workloads: see docs/performance.md.
+# DATA is the folder of the five workloads: see docs/results/performance.md.
 bench: setup
 	@test -n "$$DATA" || { echo "Name the workloads' folder: make bench DATA=folder" >&2; exit 2; }
 	$(BIN)/python -m benchmarks.latency "$$DATA"

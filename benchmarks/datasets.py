@@ -23,7 +23,7 @@ def load_samples(folder: Path, name: str) -> Samples:
     path = folder / f"{name}.npz"
     if not path.is_file():
         raise InputError(
-            f"{path} is missing. Make it with `python -m benchmarks.prepare`: see docs/datasets.md."
+            f"{path} is missing. Make it with `python -m benchmarks.prepare`: see docs/results/datasets.md."
         )
     with np.load(path) as arrays:
         return Samples(arrays["X"], arrays["y"], arrays.get("groups"))

@@ -1,4 +1,4 @@
-"""Train, check, build and time the workloads, and write the tables and chart of docs/performance.md."""
+"""Train, check, build and time the workloads, and write the performance page's tables and chart."""
 
 import argparse
 import json
@@ -89,7 +89,7 @@ def add_cpu_times(workload: Workload, data: Path, folder: Path) -> Measured:
     )
 
 
-def main(workloads: Sequence[Workload] = WORKLOADS, docs: Path = CHECKOUT / "docs") -> None:
+def main(workloads: Sequence[Workload] = WORKLOADS, docs: Path = CHECKOUT / "docs/results") -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.latency", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that benchmarks.prepare wrote")
     parser.add_argument(

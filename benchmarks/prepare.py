@@ -1,4 +1,4 @@
-"""Turn the published files into a data folder, and cut the five workloads. See docs/datasets.md."""
+"""Turn the published files into a data folder, and cut the five workloads. See docs/results/datasets.md."""
 
 import argparse
 import io
@@ -70,7 +70,7 @@ def _indices(labels: Sequence[str] | AnyArray) -> IntArray:
 
 def _images(folder: Path, files: Sequence[Path], side: int) -> AnyArray:
     if not files:
-        raise InputError(f"{folder} holds none of the expected images. docs/datasets.md shows the layout.")
+        raise InputError(f"{folder} holds none of the expected images. See docs/results/datasets.md.")
     return np.concatenate([read_dataset(file, resize=(side, side), image_mode="colour").X for file in files])
 
 
@@ -87,7 +87,7 @@ SOURCES: dict[str, tuple[str, Callable[[Path], Samples]]] = {
 def prepare(published: Path, folder: Path) -> None:
     if not any((published / source).is_dir() for source, _ in SOURCES.values()):
         names = ", ".join(source for source, _ in SOURCES.values())
-        raise InputError(f"{published} has none of the folders {names}. docs/datasets.md shows the layout.")
+        raise InputError(f"{published} has none of the folders {names}. See docs/results/datasets.md.")
     for name, (source, read) in SOURCES.items():
         if not (published / source).is_dir():
             say(f"Skipping {name}: there is no {published / source}")

@@ -79,7 +79,9 @@ def more_landmarks() -> str:
 
 def main() -> None:
     argparse.ArgumentParser("python -m benchmarks.scaling", description=__doc__).parse_args()
-    publish(CHECKOUT / "docs/performance.md", {"largest": largest_shapes(), "growth": more_landmarks()})
+    publish(
+        CHECKOUT / "docs/results/performance.md", {"largest": largest_shapes(), "growth": more_landmarks()}
+    )
 
 
 if __name__ == "__main__":

@@ -146,7 +146,7 @@ def main() -> None:
     parser.add_argument("--only", choices=SECTIONS, action="append", help="measure just this table")
     arguments = parser.parse_args()
     for name in arguments.only or SECTIONS:
-        publish(CHECKOUT / "docs/training.md", {name: SECTIONS[name](arguments.folder)})
+        publish(CHECKOUT / "docs/guides/training.md", {name: SECTIONS[name](arguments.folder)})
 
 
 if __name__ == "__main__":

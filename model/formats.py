@@ -1,4 +1,4 @@
-"""What a model and its gateware must agree on. docs/formats.md explains each choice."""
+"""What a model and its gateware must agree on. docs/reference/formats.md explains each choice."""
 
 from dataclasses import dataclass
 from enum import Enum

@@ -1,4 +1,4 @@
-"""The model file: a ZIP archive of one JSON header and NumPy arrays. docs/model-file.md specifies it."""
+"""The model file: a ZIP of a JSON header and NumPy arrays. See docs/reference/model-file.md."""
 
 import io
 import json

@@ -1,4 +1,4 @@
-"""Run the paper's experiments and write the tables of docs/paper.md."""
+"""Run the paper's experiments and write the tables of docs/results/paper.md."""
 
 import argparse
 from pathlib import Path
@@ -25,7 +25,7 @@ def main() -> None:
             for method, title in (SYNTHETIC_METHODS if name in SYNTHETIC else METHODS).items():
                 say(f"{name}: {title}")
                 results[name][method] = run(protocol, method, arguments.data, arguments.work)
-    publish(CHECKOUT / "docs/paper.md", sections(results))
+    publish(CHECKOUT / "docs/results/paper.md", sections(results))
 
 
 run_command(main)

@@ -1,4 +1,4 @@
-"""The serial protocol, defined once for the gateware and the driver. docs/protocol.md describes it."""
+"""The serial protocol of the gateware and the driver. docs/reference/protocol.md has it."""
 
 import struct
 import zlib

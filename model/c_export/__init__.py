@@ -1,4 +1,4 @@
-"""The integer classifier as C99 for a microcontroller. docs/c-export.md describes the files."""
+"""The integer classifier as C99 for a microcontroller. docs/guides/c-export.md describes the files."""
 
 import os
 from pathlib import Path

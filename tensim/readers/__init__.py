@@ -1,4 +1,4 @@
-"""Users' data files as arrays. docs/data.md describes each format."""
+"""Users' data files as arrays. docs/guides/data.md describes each format."""
 
 from tensim.readers.dataset import Dataset
 from tensim.readers.messages import naming

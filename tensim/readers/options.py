@@ -25,7 +25,7 @@ class Learned:
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The public options are those of docs/data.md; the last two are set when reading for a model."""
+    """The public options are those of docs/guides/data.md; the last two are set when reading for a model."""
 
     shape: Shape | None = None
     resize: Shape | None = None
@@ -49,7 +49,7 @@ class ReadOptions:
         values = {name: value for name, value in given.items() if value is not None}
         unknown = sorted(set(values) - {option.name for option in fields(cls)})
         if unknown:
-            raise InputError(f"there is no reader option {unknown[0]!r}. docs/data.md lists them.")
+            raise InputError(f"there is no reader option {unknown[0]!r}. docs/guides/data.md lists them.")
         for name, choices in CHOICES.items():
             if values.get(name, choices[0]) not in choices:
                 raise InputError(f"{name} is {values[name]!r}, and must be {' or '.join(choices)}.")

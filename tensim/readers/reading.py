@@ -29,7 +29,7 @@ from tensim.readers.text import whole_as_integers
 def read_dataset(
     path: str | os.PathLike[str], shape: str | Sequence[int] | None = None, **options: Any
 ) -> Dataset:
-    """Read a file or folder of samples. `shape` folds flat rows; docs/data.md lists the other options."""
+    """Read a file or folder of samples. `shape` folds flat rows; docs/guides/data.md has the options."""
     chosen = ReadOptions.of(shape=shape, **options)
     return _read(Path(path), find_source(Path(path), chosen.encoding), chosen)
 

@@ -1,4 +1,4 @@
-"""One self-contained HTML page on a model, its data and a board. docs/report.md explains each part."""
+"""One self-contained HTML page on a model, its data and a board. docs/guides/report.md explains each part."""
 
 from importlib.metadata import version
 from pathlib import Path

@@ -234,7 +234,7 @@ def test_quick_commands_import_little(command, unwanted):
 
 def test_the_reference_lists_every_command_and_option_and_no_other():
     docs = Path(__file__).parents[2] / "docs"
-    page, data_page = ((docs / name).read_text() for name in ("commands.md", "data.md"))
+    page, data_page = ((docs / name).read_text() for name in ("reference/commands.md", "guides/data.md"))
     sections = dict(re.findall(r"^## `(\w+)`\n(.*?)(?=^## |\Z)", page, re.M | re.S))
     commands = get_command(app).commands
 

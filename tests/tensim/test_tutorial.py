@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 def test_the_tutorial_goes_from_a_csv_file_to_a_bitstream(tmp_path):
-    page = (Path(__file__).parents[2] / "docs" / "tutorial.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/tutorials/first-model.md").read_text()
     script = "".join(re.findall(r"^```sh\n(.*?)^```", page, re.M | re.S))
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
