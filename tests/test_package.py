@@ -48,7 +48,7 @@ def test_layers_import_only_downwards(layer):
 def test_the_wheel_holds_every_module_and_template(tmp_path):
     for layer in LAYERS:
         shutil.copytree(ROOT / layer, tmp_path / layer, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "LICENSE", "README.md"):
+    for name in ("pyproject.toml", "setup.py", "LICENSE", "README.md"):
         if (ROOT / name).exists():
             shutil.copy(ROOT / name, tmp_path)
     command = [sys.executable, "-m", "build", "--wheel", "--no-isolation"]

@@ -29,7 +29,7 @@ def test_a_tiny_workload_from_data_to_page(tmp_path, monkeypatch, quick_simulato
     for seed, (part, count) in enumerate({"train": 6, "test": 24}.items()):
         X, y = toy_data(samples=count, seed=seed)
         np.savez(tmp_path / f"tiny_{part}.npz", X=X, y=y)
-    shutil.copy(CHECKOUT / "docs/performance.md", tmp_path)
+    shutil.copy(CHECKOUT / "docs/results/performance.md", tmp_path)
     with pytest.raises(InputError, match="without --cpu-only"):
         run(tmp_path, monkeypatch, "--cpu-only")
     page = run(tmp_path, monkeypatch, "--no-build")

@@ -1,0 +1,10 @@
+"""The layers live at the top of the checkout and install inside `tensim`, which pyproject.toml cannot say."""
+
+from setuptools import find_packages, setup
+
+HOMES = {"tensim": "tensim"} | {f"tensim.{layer}": layer for layer in ("model", "hw", "boards", "sim")}
+
+setup(
+    package_dir=HOMES,
+    packages=[*HOMES, *(f"{name}.{inner}" for name, home in HOMES.items() for inner in find_packages(home))],
+)
