@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -36,42 +36,69 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Reading = dict[str, Any]
 
 
+def _option(panel: str, metavar: str | None, text: str, *names: str) -> Any:
+    return Option(*names, metavar=metavar, help=text, rich_help_panel=panel)
+
+
+_labels = partial(_option, "Data: labels and groups")
+_recordings = partial(_option, "Data: recordings")
+_shapes = partial(_option, "Data: shapes")
+_tables = partial(_option, "Data: tables")
+_arrays = partial(_option, "Data: arrays, images and raw binary")
+
+
 def _reader_options(
-    shape: Annotated[str | None, Option(metavar="16x8", help="Fold flat samples into this shape.")] = None,
-    order: Annotated[
-        Literal["row", "column"] | None,
-        Option(help="How samples were flattened. By default by row, and by column in MATLAB files."),
-    ] = None,
-    resize: Annotated[str | None, Option(metavar="64x64", help="Resample each sample to this size.")] = None,
-    image_mode: Annotated[Literal["grey", "colour"] | None, Option(help="Convert every image.")] = None,
-    variable: Annotated[str | None, Option(metavar="NAME", help="The array that holds the samples.")] = None,
-    sample_axis: Annotated[
-        int | None, Option(metavar="N", help="The axis that counts samples: 0 the first, -1 the last.")
-    ] = None,
     label: Annotated[
         str | None,
-        Option(
-            metavar="NAME", help="The labels' column or array: a name, a number from 1, first, last or none."
+        _labels(
+            "NAME",
+            "The labels' column or array: a name, a number from 1, first or last; a,b for several targets. "
+            "Or `file` for the files' names, or `none`.",
         ),
     ] = None,
+    label_pattern: Annotated[
+        str | None, _labels("REGEX", "Take each file's label from the part of its name that matches.")
+    ] = None,
     labels: Annotated[
-        Path | None, Option(metavar="FILE", help="A file of labels: .npy, or text with one a line.")
+        Path | None, _labels("FILE", "A file of labels: .npy, or text with one a line.")
     ] = None,
     group: Annotated[
         str | None,
-        Option(
-            metavar="NAME",
-            help="The column or array of groups to hold out whole, or `file` for a folder's files.",
-        ),
+        _labels("NAME", "The column or array of groups to hold out whole, `file`, `folder` or `none`."),
     ] = None,
-    ignore: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="Leave out a column. May be repeated.")
+    window: Annotated[int | None, _recordings("FRAMES", "Cut recordings into windows this long.")] = None,
+    hop: Annotated[
+        int | None, _recordings("FRAMES", "From one window to the next. By default a whole window.")
+    ] = None,
+    length: Annotated[int | None, _recordings("FRAMES", "Pad or cut each recording to this length.")] = None,
+    rows: Annotated[
+        Literal["frames", "samples"] | None, _recordings(None, "What a row of a table or an array is.")
+    ] = None,
+    rate: Annotated[float | None, _recordings("HZ", "Frames a second, where the files do not say.")] = None,
+    shape: Annotated[str | None, _shapes("16x8", "Fold flat samples into this shape.")] = None,
+    order: Annotated[
+        Literal["row", "column"] | None,
+        _shapes(None, "How samples were flattened. By default by row, and by column in MATLAB files."),
+    ] = None,
+    resize: Annotated[str | None, _shapes("64x64", "Resample each sample to this size.")] = None,
+    ignore: Annotated[list[str] | None, _tables("COLUMN", "Leave out a column. May be repeated.")] = None,
+    keep: Annotated[
+        list[str] | None,
+        _tables("COLUMN", "Keep a column that looks like a clock or a counter. May be repeated."),
     ] = None,
     header: Annotated[
-        bool | None, Option("--header/--no-header", help="Whether a table's first row names its columns.")
+        bool | None, _tables(None, "Whether the first row names the columns.", "--header/--no-header")
     ] = None,
-    decimal: Annotated[Literal["point", "comma"] | None, Option(help="A table's decimal mark.")] = None,
-    encoding: Annotated[str | None, Option(metavar="NAME", help="Of text files. By default UTF-8.")] = None,
+    decimal: Annotated[Literal["point", "comma"] | None, _tables(None, "The decimal mark.")] = None,
+    encoding: Annotated[str | None, _tables("NAME", "Of text files. By default UTF-8.")] = None,
+    sheet: Annotated[str | None, _tables("NAME", "The sheet of a workbook.")] = None,
+    variable: Annotated[str | None, _arrays("NAME", "The array that holds the samples.")] = None,
+    sample_axis: Annotated[
+        int | None, _arrays("N", "The axis that counts samples or frames: 0 the first, -1 the last.")
+    ] = None,
+    image_mode: Annotated[Literal["grey", "colour"] | None, _arrays(None, "Convert every image.")] = None,
+    raw_type: Annotated[str | None, _arrays("int16", "The type of raw binary values.")] = None,
+    channels: Annotated[int | None, _arrays("N", "The values in a frame of raw binary.")] = None,
 ) -> None:
     """Only a signature, which `reads_data` lends to commands."""
 

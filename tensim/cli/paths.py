@@ -28,7 +28,7 @@ def load_with_data(model_path: Path, data_path: Path, reading: Reading) -> tuple
     from tensim.readers import naming, read_for_model
 
     model = load(model_path)
-    dataset = with_notes(read_for_model(data_path, model.shape, model.metadata.get("reader", {}), **reading))
+    dataset = with_notes(read_for_model(data_path, model.shape, model.metadata, **reading))
     with naming(data_path):
         X = checked_samples(dataset.X)
     if model.fixed.formats.scaler is not Scaler.HOST and X.dtype.kind == "f" and (X.round() != X).any():

@@ -1,34 +1,23 @@
-"""Samples as they come out of a file, and as they are handed to the user."""
+"""A data set as it is handed to the user."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tensim.model.arrays import AnyArray
+from tensim.model.arrays import AnyArray, FloatArray, IntArray
 from tensim.model.errors import InputError
-from tensim.readers.options import Learned, Shape
-
-NO_LABELS = "it has no labels"
-
-
-@dataclass
-class Samples:
-    """One file's contents. `X` is an array with samples first, or a list where their sizes may differ."""
-
-    X: AnyArray | list[AnyArray]
-    y: AnyArray | None = None
-    groups: AnyArray | None = None
-    why_unlabelled: str = NO_LABELS
-    learned: Learned = field(default_factory=Learned)
-    notes: list[str] = field(default_factory=list)
+from tensim.model.windows import SampleArray, Windows
+from tensim.readers.messages import naming
+from tensim.readers.options import Shape
+from tensim.readers.targets import as_targets
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """`X` has samples first. `y` holds the user's own labels, or is None for unlabelled data."""
+    """`X` has samples first. `y` holds the user's own labels or targets, or is None for unlabelled data."""
 
-    X: AnyArray
+    X: SampleArray
     y: AnyArray | None
     groups: AnyArray | None
     path: Path
@@ -36,6 +25,11 @@ class Dataset:
     notes: Sequence[str]  # every choice that the reader made for the user
     why_unlabelled: str
     memory: dict[str, Any]  # for a model's metadata["reader"]
+    framed: bool = False  # a sample's first mode is time
+    rate: float | None = None  # frames a second
+    windows: Windows | None = None  # where each sample lies, if recordings were cut into windows
+    positions: IntArray | None = None  # each window's first frame, counted from the start of its file
+    target_names: Sequence[str] = ()  # the columns or arrays that `y` came from
 
     @property
     def shape(self) -> Shape:
@@ -45,3 +39,9 @@ class Dataset:
         if self.y is None:
             raise InputError(f"{self.path}: labels are needed, but {self.why_unlabelled}.")
         return self.y
+
+    def require_targets(self) -> FloatArray:
+        """`y` as numbers to regress on: (samples,), or (samples, targets)."""
+        labels = self.require_labels()
+        with naming(self.path):
+            return as_targets(labels)

@@ -2,49 +2,59 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from tensim.model.arrays import AnyArray, IntArray
+from tensim.model.arrays import AnyArray, BoolArray, IntArray
 from tensim.model.errors import InputError
-from tensim.readers.dataset import Dataset, Samples
+from tensim.readers.dataset import Dataset
 from tensim.readers.messages import listing
+from tensim.readers.options import ReadOptions
+from tensim.readers.samples import Samples
+from tensim.readers.targets import are_targets, as_targets
 
 LABEL_WORDS = ("label", "labels", "class", "target", "targets", "gnd")
 LABEL_NAMES = (*LABEL_WORDS, "y")
 GROUP_NAMES = ("group", "groups")
-MISSING = ("", "?", "nan")
+MISSING = ("", "?", "nan", "n/a", "#n/a")
 # "7", "+7", "7.0" and "7.00e+00" are one label; "07" and "7E1" are names.
 WHOLE_NUMBER = re.compile(r"[+-]?(?:(?:0|[1-9]\d{0,14})(?:[.,]0+)?|\d\.\d+[eE]\+0\d)", re.ASCII)
 
 
-def as_labels(values: Iterable[Any]) -> AnyArray:
+def as_labels(values: ArrayLike) -> AnyArray:
     """Integers if every label is a whole number, else text."""
-    texts = [_text(value) for value in values]
-    numbers = {text: _whole_number(text) for text in set(texts)}
-    if None in numbers.values():
-        return np.array(texts, dtype=np.str_)
-    return np.array([numbers[text] for text in texts], dtype=np.int64)
+    array = np.asarray(values)
+    distinct, places = np.unique(array.ravel(), return_inverse=True)
+    texts = [_text(value) for value in distinct]
+    numbers = [_whole_number(text) for text in texts]
+    labels = np.array(texts, dtype=np.str_) if None in numbers else np.array(numbers, dtype=np.int64)
+    return labels[places].reshape(array.shape)
 
 
-def label_samples(samples: Samples, values: Iterable[Any]) -> None:
-    """Attach labels. With any missing, the data is still good for prediction."""
+def is_missing(labels: AnyArray) -> BoolArray:
+    """For each sample, whether its label, or one of its targets, is missing."""
+    missing = np.isin(np.strings.lower(labels.astype(np.str_)), MISSING)
+    return np.asarray(missing.reshape(len(labels), -1).any(axis=1))
+
+
+def label_samples(samples: Samples, values: ArrayLike) -> None:
     labels = as_labels(values)
     if len(labels) != len(samples.X):
         raise InputError(
             f"there are {len(samples.X)} samples but {len(labels)} labels. Give one label a sample."
         )
-    missing = np.flatnonzero(np.isin(labels.astype(np.str_), MISSING))
+    samples.y = labels
+
+
+def settle_labels(labels: AnyArray, options: ReadOptions) -> tuple[AnyArray | None, str]:
+    """Classes or targets; or else None and the reason, since the data is still good for prediction."""
+    missing = np.flatnonzero(is_missing(labels))
     if missing.size:
-        samples.why_unlabelled = (
-            f"sample {missing[0]} has no label ({missing.size} in all). Label or remove it"
-        )
-        if missing.size < len(labels):
-            samples.notes.append(f"left out the labels, because sample {missing[0]} has none")
-    else:
-        samples.y = labels
+        return None, f"sample {missing[0]} has no label ({missing.size} in all). Label or remove it"
+    return as_targets(labels) if are_targets(labels, options) else as_labels(labels), ""
 
 
 def lookalike_labels(labels: AnyArray) -> list[str]:

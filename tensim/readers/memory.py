@@ -1,15 +1,43 @@
 """The reader options that ride in a model's metadata."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from typing import Any
 
-from tensim.readers.options import Learned, ReadOptions, Shape
+from tensim.readers.options import FILE, Learned, ReadOptions, Shape
 
 # What a sample means does not depend on the file that holds it.
-FOR_ANY_FORMAT = ("shape", "resize", "order", "image_mode")
-# `labels`, `header` and `encoding` describe one file, and would misread another.
-FOR_SAME_FORMAT = ("variable", "sample_axis", "label", "group", "ignore", "decimal")
+FOR_ANY_FORMAT = (
+    "shape",
+    "resize",
+    "order",
+    "image_mode",
+    "window",
+    "hop",
+    "length",
+    "label_pattern",
+    "task",
+)
+# The other options describe one file, and would misread another.
+FOR_SAME_FORMAT = (
+    "variable",
+    "sample_axis",
+    "label",
+    "group",
+    "ignore",
+    "keep",
+    "rows",
+    "raw_type",
+    "channels",
+)
+# An option that is given sets aside the remembered ones that it would contradict.
+REPLACES = {
+    "window": ("length", "shape", "resize"),
+    "length": ("window", "hop"),
+    "label": ("label_pattern",),
+    "labels": ("label_pattern", "label"),
+    "label_pattern": ("label",),
+}
 
 
 def remember(options: ReadOptions, learned: Learned) -> dict[str, Any]:
@@ -18,23 +46,45 @@ def remember(options: ReadOptions, learned: Learned) -> dict[str, Any]:
     return {"options": _plain(values), "learned": _plain(asdict(learned))}
 
 
+def remembered(metadata: Mapping[str, Any] | None, part: str) -> Mapping[str, Any]:
+    """`metadata` is a model's, or only what `remember` gave."""
+    return _section(_section(metadata, "reader") or metadata, part)
+
+
 def recall(
-    memory: Mapping[str, Any], file_format: str, model_shape: Shape, given: Mapping[str, Any]
+    metadata: Mapping[str, Any] | None, file_format: str, model_shape: Shape, given: Mapping[str, Any]
 ) -> ReadOptions:
     """The options for a new file: those given now, over those that the model remembers."""
-    found = memory.get("learned", {})
+    found, stored = remembered(metadata, "learned"), remembered(metadata, "options")
     learned = Learned(**{item.name: found[item.name] for item in fields(Learned) if item.name in found})
+    learned = replace(learned, decimal=learned.decimal or stored.get("decimal"))  # where release 0.1 has it
     names: tuple[str, ...] = FOR_ANY_FORMAT + FOR_SAME_FORMAT
     if learned.format != file_format:
-        names, learned = FOR_ANY_FORMAT, Learned(order=learned.order)
-    options = {name: memory.get("options", {}).get(name) for name in names}
-    options.update((name, value) for name, value in given.items() if value is not None)
-    return ReadOptions.of(**options, model_shape=model_shape, learned=learned)
+        names = FOR_ANY_FORMAT + ("label",) * (stored.get("label") == FILE)
+        learned = replace(learned, left_out=(), zero_based=False)
+    options = {name: stored.get(name) for name in names}
+
+    fitted = _section(metadata, "input")  # all that is known of data that came from Python
+    if not found:
+        options["shape"] = options["shape"] or fitted.get("shape")
+        learned = Learned(columns=[str(name).strip().casefold() for name in fitted.get("columns") or ()])
+
+    given = {name: value for name, value in given.items() if value is not None}
+    if "hop" in given and not options["window"]:
+        given.setdefault("window", model_shape[0])
+    for name in given:
+        options.update(dict.fromkeys(REPLACES.get(name, ())))
+    return ReadOptions.of(**options | given, model_shape=model_shape, learned=learned)
+
+
+def _section(mapping: Mapping[str, Any] | None, key: str) -> Mapping[str, Any]:
+    section = (mapping or {}).get(key)
+    return section if isinstance(section, Mapping) else {}
 
 
 def _plain(values: Mapping[str, Any]) -> dict[str, Any]:
     return {
         name: list(value) if isinstance(value, tuple | list) else value
         for name, value in values.items()
-        if value is not None
+        if value not in (None, (), [])
     }

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from math import prod
+from math import inf, prod
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,6 +11,10 @@ from tensim.model.errors import InputError
 
 Shape = tuple[int, ...]
 Order = Literal["row", "column"]
+Decimal = Literal["point", "comma"]
+
+# What --label and --group take in place of a column's name.
+FILE, FOLDER, NONE = "file", "folder", "none"
 
 
 @dataclass(frozen=True)
@@ -19,13 +23,20 @@ class Learned:
 
     format: str = ""
     columns: Sequence[str] = ()  # the names of a table's element columns, case-folded
+    left_out: Sequence[int] = ()  # the places, among a table's numbers, of clocks and counters
+    decimal: Decimal | None = None  # settles a table that does not show its own
     zero_based: bool = False  # libsvm indices
     order: Order | None = None  # how flat samples were folded
+    framed: bool = False  # a sample is a recording
+    rate: float | None = None
+    name_pattern: str | None = None  # what `--label file` took from the names
+    nested: bool = False  # whether files so named lay in folders, which were then no classes
+    depth: str | None = None  # the type of images or sound, which sets their full scale
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The public options are those of docs/guides/data.md; the last two are set when reading for a model."""
+    """The public options are those of docs/guides/data.md; the reader sets the last three."""
 
     shape: Shape | None = None
     resize: Shape | None = None
@@ -34,12 +45,24 @@ class ReadOptions:
     variable: str | None = None
     sample_axis: int | None = None
     label: str | None = None
+    label_pattern: str | None = None
+    labels: Path | None = None
+    task: Literal["classify", "regress"] | None = None
     group: str | None = None
     ignore: Sequence[str] = ()
-    labels: Path | None = None
+    keep: Sequence[str] = ()
     header: bool | None = None
-    decimal: Literal["point", "comma"] | None = None
+    decimal: Decimal | None = None
     encoding: str = "utf-8-sig"
+    sheet: str | None = None
+    rows: Literal["frames", "samples"] | None = None
+    window: int | None = None
+    hop: int | None = None
+    length: int | None = None
+    rate: float | None = None
+    raw_type: str | None = None
+    channels: int | None = None
+    in_class_folders: bool = False
     model_shape: Shape | None = None
     learned: Learned = field(default_factory=Learned)
 
@@ -56,16 +79,40 @@ class ReadOptions:
         for name, convert in CONVERSIONS.items():
             if name in values:
                 values[name] = convert(values[name])
+        for name, kind in POSITIVE.items():
+            if name in values:
+                values[name] = _positive(name, values[name], kind)
         return cls(**values)
+
+    def check(self) -> None:
+        """Refuse options that contradict each other."""
+        if self.window and self.length:
+            raise InputError(
+                "--window cuts many samples from a recording and --length one. Give one of them."
+            )
+        if self.hop and not self.window:
+            raise InputError("--hop is the step from one window to the next. Give --window too.")
+        if self.label_pattern and self.label not in (None, FILE):
+            raise InputError("--label and --label-pattern each say where the labels are. Give one of them.")
+
+    @property
+    def folds_last(self) -> bool:
+        """Whether `shape` folds the result of `resize`, and not the samples as they are stored."""
+        return bool(self.shape and self.resize) and len(self.resize or ()) < len(self.shape or ())
 
     @property
     def stored_shape(self) -> Shape | None:
         """The shape of a sample before any resizing, where it is known."""
-        return self.shape or (None if self.resize else self.model_shape)
+        return None if self.folds_last else self.shape or (None if self.resize else self.model_shape)
 
     @property
     def elements(self) -> int | None:
         return prod(self.stored_shape) if self.stored_shape else None
+
+    @property
+    def frames(self) -> int | None:
+        """The frames that recordings are cut to."""
+        return self.window or self.length
 
     @property
     def for_model(self) -> bool:
@@ -73,8 +120,24 @@ class ReadOptions:
         return self.model_shape is not None
 
     @property
+    def labelled_by_name(self) -> bool:
+        return self.label == FILE or self.label_pattern is not None
+
+    @property
+    def labelled_by_file(self) -> bool:
+        """Whether all that a file holds has one label, from its name or its folder's."""
+        return self.labelled_by_name or (self.in_class_folders and self.label in (None, FOLDER, NONE))
+
+    @property
     def labelled(self) -> bool:
-        return (self.label or "").casefold() != "none"
+        """Whether labels are looked for inside the files."""
+        return (self.label or "").casefold() != NONE and not self.labelled_by_file and self.labels is None
+
+    @property
+    def expects_recordings(self) -> bool:
+        if self.rows:
+            return self.rows == "frames"
+        return bool(self.frames) or self.labelled_by_file or self.learned.framed
 
 
 def parse_shape(shape: str | int | Sequence[int]) -> Shape:
@@ -87,16 +150,48 @@ def parse_shape(shape: str | int | Sequence[int]) -> Shape:
     return tuple(int(part) for part in parts)
 
 
-def _names(names: str | Sequence[str | int]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(str(name) for name in names)
+def _names(names: str | int | Sequence[str | int]) -> tuple[str, ...]:
+    return tuple(map(str, names)) if isinstance(names, list | tuple) else (str(names),)
 
 
-CHOICES = {"order": ("row", "column"), "image_mode": ("grey", "colour"), "decimal": ("point", "comma")}
+def _pattern(pattern: str) -> str:
+    try:
+        return re.compile(pattern).pattern
+    except re.error as error:
+        raise InputError(
+            f"--label-pattern {pattern!r} is not a regular expression ({error}). Give one such as '[a-z]+'."
+        ) from error
+
+
+def _positive(name: str, value: Any, kind: type[int] | type[float]) -> float:
+    if isinstance(value, str) or not 0 < value < inf or kind(value) != value:
+        raise InputError(f"--{name} is {value}, and must be a {'whole ' * (kind is int)}number above 0.")
+    return kind(value)
+
+
+CHOICES = {
+    "order": ("row", "column"),
+    "image_mode": ("grey", "colour"),
+    "decimal": ("point", "comma"),
+    "rows": ("frames", "samples"),
+    "task": ("classify", "regress"),
+}
 CONVERSIONS: dict[str, Any] = {
     "shape": parse_shape,
     "resize": parse_shape,
-    "label": str,
+    "label": lambda names: ",".join(_names(names)),
+    "label_pattern": _pattern,
     "group": str,
     "ignore": _names,
+    "keep": _names,
     "labels": Path,
+    "sheet": str,
+    "raw_type": str,
+}
+POSITIVE: dict[str, type[int] | type[float]] = {
+    "window": int,
+    "hop": int,
+    "length": int,
+    "channels": int,
+    "rate": float,
 }

@@ -8,22 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from tensim.model.arrays import AnyArray
 from tensim.model.checks import check_shape
 from tensim.model.errors import InputError
-from tensim.readers.columns import FILE_GROUPS
-from tensim.readers.dataset import Dataset, Samples
+from tensim.model.windows import WindowArray
+from tensim.readers.assembly import assemble
+from tensim.readers.dataset import Dataset
 from tensim.readers.folders import Source, find_source
-from tensim.readers.formats import IMAGE
-from tensim.readers.labels import as_labels, label_samples, lookalike_labels
-from tensim.readers.limits import check_values
-from tensim.readers.memory import recall, remember
+from tensim.readers.labelling import label_data
+from tensim.readers.limits import check_file_size, check_values
+from tensim.readers.memory import recall, remember, remembered
 from tensim.readers.messages import naming
-from tensim.readers.numpy_files import read_labels_file
-from tensim.readers.one_file import read_file
 from tensim.readers.options import ReadOptions, Shape
-from tensim.readers.shaping import join, model_mismatch
-from tensim.readers.text import whole_as_integers
+from tensim.readers.samples import Samples
+from tensim.readers.shaping import model_mismatch
+from tensim.readers.tables import leave_out_bookkeeping
 
 
 def read_dataset(
@@ -31,87 +29,78 @@ def read_dataset(
 ) -> Dataset:
     """Read a file or folder of samples. `shape` folds flat rows; docs/guides/data.md has the options."""
     chosen = ReadOptions.of(shape=shape, **options)
-    return _read(Path(path), find_source(Path(path), chosen.encoding), chosen)
+    return _read(find_source(Path(path), chosen), chosen)
 
 
-def read_for_model(path: Path, shape: Shape, memory: Mapping[str, Any], /, **options: Any) -> Dataset:
-    """Read new samples for a model of `shape` as its training data was read (`Dataset.memory`)."""
-    source = find_source(path, ReadOptions.of(**options).encoding)
-    dataset = _read(path, source, recall(memory, source.format.name, shape, options))
+def read_for_model(
+    path: Path, shape: Shape, metadata: Mapping[str, Any] | None, /, **options: Any
+) -> Dataset:
+    """Read new samples for a model of `shape` as its training data was read.
+
+    `metadata` is the model's, or the training data's `Dataset.memory`.
+    """
+    raw_type = options.get("raw_type") or remembered(metadata, "options").get("raw_type")
+    source = find_source(path, ReadOptions.of(**options | {"raw_type": raw_type}))
+    dataset = _read(source, recall(metadata, source.format.name, shape, options))
     if dataset.shape != shape:
         with naming(path):
             raise model_mismatch(dataset.shape, shape)
     return dataset
 
 
-def _read(path: Path, source: Source, options: ReadOptions) -> Dataset:
-    if shape := options.resize or options.shape:
-        with naming(path):
+def _read(source: Source, options: ReadOptions) -> Dataset:
+    options.check()
+    options = replace(options, in_class_folders=bool(source.classes))
+    with naming(source.path):
+        for shape in filter(None, (options.resize, options.shape)):
             check_shape(shape)
-    parts = _read_files(path, source, options)
-    files = [file for file, part in zip(source.files, parts, strict=True) for _ in range(len(part.X))]
-    with naming(path):
-        samples = _join_parts(parts, source, path)
-        if options.labels is not None:
-            samples.y = None
-            label_samples(samples, read_labels_file(options.labels, options))
-        if options.group == FILE_GROUPS and samples.groups is None:
-            samples.groups = as_labels(file.name for file in files)
-        elif options.group and samples.groups is None and not options.for_model:
-            raise InputError(f"it has no {options.group!r} to take groups from. Try --group {FILE_GROUPS}.")
-    X = np.ascontiguousarray(samples.X)
-    notes = samples.notes + ([] if samples.y is None else lookalike_labels(samples.y))
+    parts = _read_files(source, options)
+    with naming(source.path):
+        leave_out_bookkeeping(parts, options)
+    data = assemble(parts, source, options)
+    with naming(source.path):
+        label_data(data, source, options)
+    if data.y is not None and data.y.dtype.kind == "f":
+        options = replace(options, task="regress")
     return Dataset(
-        X=whole_as_integers(X) if source.format.is_text else X,
-        y=samples.y,
-        groups=samples.groups,
-        path=path,
-        files=files,
-        notes=list(dict.fromkeys(notes)),
-        why_unlabelled=samples.why_unlabelled,
-        memory=remember(options, replace(parts[0].learned, format=source.format.name)),
+        X=data.X,
+        y=data.y,
+        groups=data.groups,
+        path=source.path,
+        files=[source.files[index] for index in data.files],
+        notes=list(dict.fromkeys(source.notes + data.notes)),
+        why_unlabelled=data.why_unlabelled,
+        memory=remember(options, data.learned),
+        framed=data.learned.framed,
+        rate=data.learned.rate,
+        windows=data.X.windows if isinstance(data.X, WindowArray) else None,
+        positions=data.positions,
+        target_names=parts[0].target_names,
     )
 
 
-def _read_files(path: Path, source: Source, options: ReadOptions) -> list[Samples]:
+def _read_files(source: Source, options: ReadOptions) -> list[Samples]:
     parts: list[Samples] = []
     values = 0
     for file in source.files:
-        part = read_file(file, source.format, options, one_sample=bool(source.classes))
         with naming(file):
-            check_shape(np.shape(part.X)[1:])
-        values += np.size(part.X)
-        with naming(path):
+            check_file_size(file)
+            part = source.format.read(file, options)
+        values += sum(map(np.size, part.X)) if isinstance(part.X, list) else part.X.size
+        with naming(source.path):
             check_values([values])
         if not parts and not options.for_model:
             options = replace(options, learned=part.learned)  # later files are matched with the first
+        if part.learned.depth and options.learned.depth not in (None, part.learned.depth):
+            earlier = "the model's training data" if options.for_model else source.names[0]
+            raise InputError(
+                f"{file}: it holds {_depth(part.learned.depth)}, but {earlier} holds "
+                f"{_depth(str(options.learned.depth))}, which have another full scale. "
+                "Save them at one depth."
+            )
         parts.append(part)
     return parts
 
 
-def _join_parts(parts: list[Samples], source: Source, path: Path) -> Samples:
-    blocks = [np.asarray(part.X) for part in parts]
-    names = [str(file.relative_to(path)) for file in source.files]
-    if source.format is IMAGE:
-        for block, name in zip(blocks, names, strict=True):
-            if block.dtype != blocks[0].dtype:
-                raise InputError(f"{name} has {block.dtype} pixels, but {names[0]} has {blocks[0].dtype}.")
-    samples = Samples(
-        join(blocks, names), notes=source.notes + [note for part in parts for note in part.notes]
-    )
-    if source.classes:
-        label_samples(samples, source.classes)
-        return samples
-    samples.y = _join_labels([part.y for part in parts])
-    samples.groups = _join_labels([part.groups for part in parts])
-    some_labelled = any(part.y is not None for part in parts)
-    for part, name in zip(parts, names, strict=True):
-        if part.y is None:
-            samples.why_unlabelled = f"in {name}, " * some_labelled + part.why_unlabelled
-            break
-    return samples
-
-
-def _join_labels(parts: list[AnyArray | None]) -> AnyArray | None:
-    present = [part for part in parts if part is not None]
-    return as_labels(label for part in present for label in part) if len(present) == len(parts) else None
+def _depth(name: str) -> str:
+    return f"{8 * np.dtype(name).itemsize}-bit values ({name})"

@@ -1,6 +1,7 @@
 """From what a file holds to one array of finite, equally shaped samples."""
 
 from collections import Counter
+from dataclasses import replace
 from itertools import accumulate
 from math import prod
 from operator import mul
@@ -8,10 +9,11 @@ from operator import mul
 import numpy as np
 
 from tensim.model.arrays import AnyArray
-from tensim.model.checks import shape_text
+from tensim.model.checks import check_shape, shape_text
 from tensim.model.errors import InputError
 from tensim.readers.limits import check_values
 from tensim.readers.options import Order, ReadOptions, Shape
+from tensim.readers.samples import Samples
 
 LARGE_SAMPLE = 1 << 16  # elements; no board holds much more
 
@@ -29,8 +31,8 @@ def is_one_sample(found: Shape, options: ReadOptions) -> bool:
     return folds_into(found, shape)
 
 
-def check_numbers(X: AnyArray, first: int = 0) -> None:
-    """`first` is the number of the first sample, for the message."""
+def checked_numbers(X: AnyArray, row: str) -> AnyArray:
+    """`X` in this machine's byte order. `row` says what its first axis counts, for the message."""
     if X.dtype.kind not in "biuf":
         raise InputError(f"its samples are of type {X.dtype}, not real numbers.")
     if X.size == 0:
@@ -38,34 +40,72 @@ def check_numbers(X: AnyArray, first: int = 0) -> None:
     if X.dtype.kind == "f" and not np.isfinite(X).all():
         index = np.unravel_index(np.argmin(np.isfinite(X)), X.shape)
         raise InputError(
-            f"sample {first + index[0]} has {'NaN' if np.isnan(X[index]) else 'infinity'} at element "
-            f"{[int(i) for i in index[1:]]}. Correct it or remove the sample."
+            f"{row} {index[0]} has {'NaN' if np.isnan(X[index]) else 'infinity'} at element "
+            f"{[int(i) for i in index[1:]]}. Correct it or remove the {row}."
         )
+    return X.astype(np.uint8 if X.dtype.kind == "b" else X.dtype.newbyteorder("="), copy=False)
 
 
-def fold_order(default: Order, options: ReadOptions) -> Order:
-    if options.order is None and options.learned.order not in (None, default):
+def shape_samples(samples: Samples, order: Order, options: ReadOptions) -> None:
+    """Fold and resample a file's samples, each on its own if they are a list. `order` is the format's."""
+    if isinstance(samples.X, list):
+        samples.X = [_shape_block(sample[np.newaxis], samples, order, options)[0] for sample in samples.X]
+    else:
+        samples.X = _shape_block(samples.X, samples, order, options)
+    check_shape(samples.X[0].shape)
+
+
+def _shape_block(X: AnyArray, samples: Samples, order: Order, options: ReadOptions) -> AnyArray:
+    if options.stored_shape and _needs_folding(X.shape[1:], options.stored_shape, options):
+        X = _fold(X, options.stored_shape, samples, order, options)
+    if options.resize:
+        X = resample(X, options.resize)
+    if options.shape and options.folds_last:
+        if not folds_into(X.shape[1:], options.shape):
+            raise InputError(
+                f"--resize gives {_described(X.shape[1:])}, which does not fold into the shape "
+                f"{shape_text(options.shape)}. Correct one of them."
+            )
+        X = _fold(X, options.shape, samples, order, options)
+    return X
+
+
+def _fold(X: AnyArray, shape: Shape, samples: Samples, usual: Order, options: ReadOptions) -> AnyArray:
+    if sum(size > 1 for size in shape) == sum(size > 1 for size in X.shape[1:]):
+        return X.reshape(len(X), *shape)  # no axis is split
+    if options.order is None and options.learned.order not in (None, usual):
         raise InputError(
             f"the model's training data was flattened by {options.learned.order}, and files of this kind "
-            f"usually are by {default}. Give --order row or --order column."
+            f"usually are by {usual}. Give --order row or --order column."
         )
-    return options.order or default
+    order = options.order or usual
+    samples.learned = replace(samples.learned, order=order)
+    if options.order is None and (order == "column" or X.ndim > 2):
+        samples.notes.append(
+            f"folded {shape_text(X.shape[1:])} into {shape_text(shape)} by {order} (see --order)"
+        )
+    return X.reshape((len(X), *shape), order="C" if order == "row" else "F")
 
 
-def needs_folding(found: Shape, options: ReadOptions) -> bool:
+def _needs_folding(found: Shape, wanted: Shape, options: ReadOptions) -> bool:
     """Whether samples of this shape must be folded; an error if they must and cannot be."""
-    wanted = options.stored_shape
-    if wanted is None or found == wanted:
+    if found == wanted:
         return False
     if folds_into(found, wanted):
         return True
-    if options.resize and len(found) > 1:
+    if options.resize and len(found) == len(wanted) > 1 and (options.for_model or options.resize == wanted):
         return False
-    if options.shape is None or options.shape == options.model_shape:
+    if options.for_model and options.shape in (None, options.model_shape):
         raise model_mismatch(found, wanted)
+    if len(found) == 1:
+        remedy = "Correct --shape, or check which are the labels"
+    elif _is_transposed(found, wanted):
+        remedy = f"It only splits axes, so give --shape {shape_text(found)}, or swap the axes in the file"
+    else:
+        size = (wanted[0], *found[1:]) if folds_into((wanted[0], *found[1:]), wanted) else wanted
+        remedy = "Correct --shape" + f", or add --resize {shape_text(size)}" * (len(size) == len(found))
     raise InputError(
-        f"a sample is {_described(found)}, which does not fold into the shape {_described(wanted)}. "
-        f"Correct --shape, or {'resample with --resize' if len(found) > 1 else 'check which are the labels'}."
+        f"a sample is {_described(found)}, which does not fold into the shape {_described(wanted)}. {remedy}."
     )
 
 
@@ -74,30 +114,49 @@ def _described(shape: Shape) -> str:
 
 
 def model_mismatch(found: Shape, wanted: Shape) -> InputError:
-    remedy = _remedy(found, wanted, "Use data of that shape, or resample it with --resize")
+    usual = "Use data of that shape"
+    if len(found) == len(wanted) > 1:
+        usual += f", or resample it with --resize {shape_text(wanted)}"
+        if found[1:] == wanted[1:] and found[0] > wanted[0] and len(found) == 2:
+            usual += f". If it is a longer recording, cut it with --window {wanted[0]}"
     return InputError(
-        f"a sample is {_described(found)}, but the model's shape is {shape_text(wanted)}. {remedy}."
+        f"a sample is {_described(found)}, but the model's shape is {shape_text(wanted)}. "
+        f"{_remedy(found, wanted, usual)}."
     )
 
 
+def _is_transposed(found: Shape, wanted: Shape) -> bool:
+    return found != wanted and sorted(found) == sorted(wanted)
+
+
 def _remedy(found: Shape, wanted: Shape, usual: str) -> str:
+    if _is_transposed(found, wanted):
+        return f"The axes seem to be in another order. Save it as {shape_text(wanted)}"
     differ_in_colour = len(found) + len(wanted) == 5 and (wanted == (*found, 3) or found == (*wanted, 3))
     return "Convert images with --image-mode grey or --image-mode colour" if differ_in_colour else usual
 
 
-def fold(X: AnyArray, shape: Shape, order: Order) -> AnyArray:
-    return X.reshape((len(X), *shape), order="C" if order == "row" else "F")
-
-
 def resample(X: AnyArray, size: Shape) -> AnyArray:
     """Linear interpolation along each axis, with the first and last values kept in place."""
+    if X.ndim - 1 != len(size) and sum(length > 1 for length in X.shape[1:]) <= len(size) == 1:
+        X = X.reshape(len(X), -1)
     if X.ndim - 1 != len(size):
+        remedy = "Fold flat rows first with --shape"
+        if X.ndim > 2:
+            kept = (size[0], *X.shape[2:])
+            remedy = f"Give --resize {shape_text(kept)}"
+            remedy += f" --shape {shape_text(size)}" * folds_into(kept, size)
         raise InputError(
             f"a sample is {shape_text(X.shape[1:])}, so --resize needs {X.ndim - 1} size(s), not "
-            f"{shape_text(size)}. Fold flat rows first with --shape."
+            f"{shape_text(size)}. {remedy}."
         )
     if X.shape[1:] == size:
         return X
+    if _is_transposed(X.shape[1:], size):
+        raise InputError(
+            f"a sample is {shape_text(X.shape[1:])}, and --resize {shape_text(size)} would stretch its axes, "
+            f"not swap them. Give --resize {shape_text(X.shape[1:])}, or swap the axes in the file."
+        )
     check_values((len(X), *size))
     values = X.astype(np.float64)
     for axis in sorted(range(1, X.ndim), key=lambda axis: size[axis - 1] / X.shape[axis]):  # shrink first
@@ -108,14 +167,27 @@ def resample(X: AnyArray, size: Shape) -> AnyArray:
     return (values if X.dtype.kind == "f" else np.rint(values)).astype(X.dtype)
 
 
-def join(blocks: list[AnyArray], names: list[str]) -> AnyArray:
+def join(blocks: list[AnyArray], names: list[str], framed: bool) -> AnyArray:
     """One array from blocks of samples; `names` says what to call each block in a message."""
-    usual = Counter(block.shape[1:] for block in blocks).most_common(1)[0][0]
-    for block, name in zip(blocks, names, strict=True):
-        found = block.shape[1:]
+    shapes = [block.shape[1:] for block in blocks]
+    usual = Counter(shapes).most_common(1)[0][0]
+    for found, name in zip(shapes, names, strict=True):
         if found != usual:
-            other = names[[block.shape[1:] for block in blocks].index(usual)]
-            example = usual if prod(usual) <= LARGE_SAMPLE else [min(size, 64) for size in usual]
-            remedy = _remedy(found, usual, f"Give them one shape, such as --resize {shape_text(example)}")
-            raise InputError(f"{name} is {shape_text(found)}, but {other} is {shape_text(usual)}. {remedy}.")
+            raise InputError(
+                f"{name} is {shape_text(found)}, but {names[shapes.index(usual)]} is {shape_text(usual)}. "
+                f"{_way_to_one_shape(found, usual, shapes, framed)}."
+            )
     return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
+
+
+def _way_to_one_shape(found: Shape, usual: Shape, shapes: list[Shape], framed: bool) -> str:
+    example = usual if prod(usual) <= LARGE_SAMPLE else [min(size, 64) for size in usual]
+    if not framed:
+        return _remedy(found, usual, f"Give them one shape, such as --resize {shape_text(example)}")
+    if found[1:] != usual[1:]:
+        return _remedy(found, usual, "Every recording needs the same channels")
+    return (
+        "If each row is a sample, give --rows samples. If these are recordings, pad them with "
+        f"--length {max(shape[0] for shape in shapes)}, stretch them with --resize {shape_text(usual)}, "
+        "or cut them into windows with --window"
+    )

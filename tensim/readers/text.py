@@ -1,7 +1,7 @@
 """Lines and numbers of text files."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import isfinite
 from pathlib import Path
 
@@ -10,9 +10,14 @@ import numpy as np
 from tensim.model.arrays import AnyArray, FloatArray
 from tensim.model.errors import InputError
 from tensim.readers.limits import MAX_LINE_CHARACTERS
+from tensim.readers.options import Decimal
 
 # A number whose mark could as well separate thousands.
 GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+") for mark in ".,"}
+PLAIN_NUMBER = re.compile(r"\s*[+-]?\d+(?:[.,]\d*)?\s*", re.ASCII)
+DATE = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?(?!\d)|\d\d?([-/.])\d\d?\2\d{4}|\d\d?/\d\d?/\d\d")
+TIME_OF_DAY = re.compile(r"(\d\d?):(\d\d):(\d\d)(?:[.,:](\d+))?")
+MARKS: dict[Decimal, str] = {"point": ".", "comma": ","}
 
 
 def read_lines(path: Path, encoding: str) -> Iterator[str]:
@@ -21,11 +26,14 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
             while line := file.readline(MAX_LINE_CHARACTERS):
                 if len(line) == MAX_LINE_CHARACTERS:
                     raise InputError(f"a line is past the limit of {MAX_LINE_CHARACTERS:,} characters.")
+                if "\0" in line:
+                    raise UnicodeError
                 yield line
     except (UnicodeError, LookupError) as error:
         raise InputError(
-            f"it cannot be read as {encoding.removesuffix('-sig')} text. Save it as UTF-8, or name its "
-            "encoding, such as --encoding cp1252 or --encoding utf-16."
+            f"it cannot be read as {encoding.removesuffix('-sig')} text. If it is text, name its encoding, "
+            "such as --encoding cp1252 or --encoding utf-16. If it is raw binary, give --raw-type and "
+            "--channels."
         ) from error
 
 
@@ -50,35 +58,67 @@ def parse_number(cell: str, mark: str = ".") -> float | None:
 
 
 def is_number(cell: str) -> bool:
-    return parse_number(cell, ".") is not None or parse_number(cell, ",") is not None
+    return bool(PLAIN_NUMBER.fullmatch(cell)) or any(parse_number(cell, mark) is not None for mark in ".,")
 
 
-def parse_numbers(cells: Sequence[str], where: str, names: Sequence[str] = (), mark: str = ".") -> FloatArray:
-    """Finite values, or an error that names the place, the column and the cell."""
+def is_time(cell: str) -> bool:
+    return bool(DATE.match(cell.strip()) or TIME_OF_DAY.match(cell.strip()))
+
+
+def parse_times(cells: Iterable[str]) -> FloatArray | None:
+    """Seconds from the times of day in the cells, running on past midnight. None if a cell has none."""
+    seconds = []
+    for cell in cells:
+        if not (match := TIME_OF_DAY.search(cell)):
+            return None
+        seconds.append(3600 * int(match[1]) + 60 * int(match[2]) + float(f"{match[3]}.{match[4] or 0}"))
+    return np.unwrap(seconds, period=24 * 3600)
+
+
+def parse_plain_numbers(cells: Sequence[str], mark: str) -> FloatArray | None:
+    """The quick way, for cells that are all finite numbers as a program writes them."""
     joined = "".join(cells)
-    if "_" not in joined and (mark == "." or "." not in joined):
-        try:
-            values = np.array(
-                cells if mark == "." else [cell.replace(",", ".") for cell in cells], np.float64
-            )
-            if np.isfinite(values).all():
-                return values
-        except ValueError:
-            pass
+    if "_" in joined or (mark != "." and "." in joined):
+        return None
+    try:
+        values = np.array(cells if mark == "." else [cell.replace(",", ".") for cell in cells], np.float64)
+    except ValueError:
+        return None
+    return values if np.isfinite(values).all() else None
+
+
+def without_padding(cells: Sequence[str]) -> Sequence[str]:
+    """Archives fill a short series up with missing values."""
+    end = len(cells)
+    while end > 1 and cells[end - 1].strip().casefold() in ("", "?", "nan", "na"):
+        end -= 1
+    return cells[:end]
+
+
+def parse_numbers(
+    cells: Sequence[str], where: str, title: Callable[[int], str] | None = None, mark: str = "."
+) -> FloatArray:
+    """Finite values, or an error that names the place, the column and the cell."""
+    if (values := parse_plain_numbers(cells, mark)) is not None:
+        return values
     numbers = [parse_number(cell, mark) for cell in cells]
     for index, number in enumerate(numbers):
         if number is None or not isfinite(number):
-            name = names[index] if names else f"value {index + 1}"
+            name = title(index) if title else f"value {index + 1}"
             cell = cells[index].strip()
             found = f"is {cell[:40]!r}, not a finite number" if cell else "is empty"
             if number is None and is_number(cell):
                 found = f"is {cell!r}, but the file's decimal mark is {mark!r} (see --decimal)"
-            raise InputError(f"{where}: {name} {found}. Correct it or remove the sample.")
+            padded = index > 0 and len(without_padding(cells)) == index
+            remedy = " If it only pads a shorter series, give the series one length with --resize." * padded
+            raise InputError(f"{where}: {name} {found}. Correct it or remove the sample.{remedy}")
     return np.array(numbers, np.float64)
 
 
-def find_decimal_mark(rows: Iterable[tuple[int, Sequence[str]]], delimiter: str) -> str:
-    """The mark that the first telling cell uses. Cells such as 1,234 tell nothing."""
+def find_decimal_mark(
+    rows: Iterable[tuple[int, Sequence[str]]], delimiter: str, earlier: Decimal | None
+) -> Decimal | None:
+    """The mark that the first telling cell uses. Cells such as 1,234 are left to the `earlier` data's."""
     doubtful = None
     for line, cells in rows:
         joined = "".join(cells)
@@ -87,16 +127,18 @@ def find_decimal_mark(rows: Iterable[tuple[int, Sequence[str]]], delimiter: str)
         for cell in cells:
             point, comma = parse_number(cell, "."), parse_number(cell, ",")
             if (point is None) != (comma is None):
-                return "." if comma is None else ","
+                return "point" if comma is None else "comma"
             # Only files with semicolons come from locales where a point groups thousands.
             if ("," in cell or ("." in cell and delimiter == ";")) and point is not None:
                 doubtful = doubtful or (line, cell)
+    if doubtful and earlier and MARKS[earlier] in doubtful[1]:
+        return earlier
     if doubtful:
         raise InputError(
             f"line {doubtful[0]}: {doubtful[1].strip()!r} could be a decimal or have a thousands separator. "
             "Give --decimal point or --decimal comma."
         )
-    return "."
+    return None
 
 
 def whole_as_integers(X: AnyArray) -> AnyArray:

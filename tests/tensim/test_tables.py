@@ -52,6 +52,7 @@ SAME = {
     "an id column": each_line(lambda number, line: f"{number or 'ID'},{line}"),
     "trailing delimiters": each_line(lambda _, line: line + ","),
     "label first": each_line(lambda _, line: ",".join(line.split(",")[-1:] + line.split(",")[:-1])),
+    "units": CLEAN.replace(HEADER, HEADER + "\nmV,mV,mV,mV,"),
     "typographic minus": CLEAN.replace("-", "\N{MINUS SIGN}"),
 }
 
@@ -72,7 +73,6 @@ REFUSED = {
     r"line 4 \(sample 2\) has 3 values, but the header has 5": CLEAN.replace("7,8.125,", ""),
     r"line 1 \(sample 0\): column 1 is '#DIV/0!'": "\n".join(ROWS).replace("1.5", "#DIV/0!"),
     r"line 1 \(sample 0\) has 2 values, but most rows have 5": "\n".join(["1,2", *ROWS]),
-    r"line 2 \(sample 0\): column 'a' is 'mV'": CLEAN.replace(HEADER, HEADER + "\nmV,mV,mV,mV,"),
     r"line 6 \(sample 4\) is a summary row": CLEAN + "11,11,14,1253,Total\n",
     r"'8.125', but the file's decimal mark|'4.5', but the file's decimal mark": EUROPEAN.replace(
         "4,5;5", "4.5;5"

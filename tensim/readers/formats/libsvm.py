@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from tensim.model.errors import InputError
-from tensim.readers.dataset import Samples
 from tensim.readers.labels import label_samples
 from tensim.readers.limits import check_values
 from tensim.readers.messages import place
 from tensim.readers.options import Learned, ReadOptions
+from tensim.readers.samples import Samples
 from tensim.readers.text import content_lines
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from tensim.model.arrays import AnyArray
 from tensim.model.errors import InputError
-from tensim.readers.dataset import Samples
+from tensim.readers.formats.variables import Variable, samples_of_variables
 from tensim.readers.options import ReadOptions
-from tensim.readers.variables import Variable, samples_of_variables
+from tensim.readers.samples import Samples
 
 PLAIN_CLASSES = {"double", "single", "logical", "char", "cell"} | {
     f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)

@@ -12,14 +12,13 @@ import numpy as np
 
 from tensim.model.arrays import FloatArray
 from tensim.model.errors import InputError
-from tensim.readers.columns import assign_columns
-from tensim.readers.dataset import Samples
 from tensim.readers.labels import label_samples
 from tensim.readers.limits import check_values
 from tensim.readers.messages import listing, place
 from tensim.readers.options import ReadOptions
-from tensim.readers.table import samples_of_rows
-from tensim.readers.text import content_lines, parse_numbers
+from tensim.readers.samples import Samples
+from tensim.readers.tables import assign_columns, samples_of_rows
+from tensim.readers.text import content_lines, parse_numbers, without_padding
 
 Lines = Iterator[tuple[int, str]]
 ATTRIBUTE = re.compile(r"""@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)\s*(\S.*)""", re.IGNORECASE)
@@ -58,7 +57,7 @@ def read_arff(path: Path, options: ReadOptions) -> Samples:
     rows = ((line, _arff_cells(text)) for line, text in lines)
     if "relational" not in kinds:
         text = {index: kind for index, kind in enumerate(kinds) if kind not in NUMERIC_TYPES}
-        return samples_of_rows(rows, assign_columns(names, len(names), text, options))
+        return samples_of_rows(rows, assign_columns(names, len(names), text, options), options)
     if kinds[0] != "relational" or len(kinds) > 2 or kinds[1:] == ["relational"]:
         raise InputError("a relational ARFF file must have one relational attribute, then at most a label.")
     series, labels = [], []
@@ -106,9 +105,12 @@ def _channels(channels: Sequence[str], line: int, sample: int, options: ReadOpti
     rows = []
     for number, channel in enumerate(channels, 1):
         cells = channel.split(",")
-        while options.resize and len(cells) > 1 and cells[-1].strip() in ("?", "NaN"):
-            cells.pop()  # the archive pads short series with missing values
-        rows.append(parse_numbers(cells, f"{place(line, sample)}, channel {number}"))
+        rows.append(
+            parse_numbers(
+                without_padding(cells) if options.resize or options.frames else cells,
+                f"{place(line, sample)}, channel {number}",
+            )
+        )
     if len({len(row) for row in rows}) > 1:
         raise InputError(
             f"{place(line, sample)} has channels of different lengths ({listing(map(len, rows))}). "
@@ -119,7 +121,7 @@ def _channels(channels: Sequence[str], line: int, sample: int, options: ReadOpti
 
 
 def _labelled(series: list[FloatArray], labels: list[str], options: ReadOptions) -> Samples:
-    samples = Samples(series)
+    samples = Samples([sample.T for sample in series] if options.frames else series)  # cut along time
     if labels and options.labelled:
         label_samples(samples, labels)
     return samples

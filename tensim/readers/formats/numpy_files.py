@@ -11,12 +11,12 @@ from numpy.lib import format as npy
 
 from tensim.model.arrays import AnyArray
 from tensim.model.errors import InputError
-from tensim.readers.dataset import Samples
+from tensim.readers.formats.variables import Variable, load_vector, samples_first, samples_of_variables
 from tensim.readers.labels import LABEL_NAMES, as_labels, label_samples
 from tensim.readers.limits import MAX_FILE_BYTES, check_file_size
 from tensim.readers.options import ReadOptions, Shape
+from tensim.readers.samples import Samples
 from tensim.readers.text import read_lines
-from tensim.readers.variables import Variable, load_vector, samples_first, samples_of_variables
 
 CLASS_NAMES = "class_names"
 
@@ -31,14 +31,20 @@ def read_npz(path: Path, options: ReadOptions) -> Samples:
                         _header(member)[0], partial(_read_member, archive, name)
                     )
         samples = samples_of_variables(variables, options)
-        if CLASS_NAMES in variables and samples.y is not None and samples.y.dtype.kind == "i":
+        numbered = samples.y is not None and samples.y.dtype.kind == "i" and options.task != "regress"
+        if (
+            CLASS_NAMES in variables
+            and numbered
+            and {*map(str.casefold, samples.target_names)} <= {*LABEL_NAMES}
+        ):
+            assert samples.y is not None
             samples.y = _named(samples.y, as_labels(load_vector(variables[CLASS_NAMES], "the class names")))
     return samples
 
 
 def read_npy(path: Path, options: ReadOptions) -> Samples:
     X = npy_variable(path).load()
-    companion = _labels_beside(path) if options.labelled and options.labels is None else None
+    companion = _labels_beside(path) if options.labelled else None
     samples = Samples(samples_first(X, None, options))
     samples.why_unlabelled = "an .npy file has none. Name a file of labels with --labels"
     if companion is not None:

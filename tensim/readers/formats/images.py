@@ -7,9 +7,9 @@ import numpy as np
 
 from tensim.model.checks import shape_text
 from tensim.model.errors import InputError
-from tensim.readers.dataset import Samples
 from tensim.readers.limits import MAX_IMAGE_PIXELS
-from tensim.readers.options import ReadOptions
+from tensim.readers.options import Learned, ReadOptions
+from tensim.readers.samples import Samples
 
 DEEP_MODES = ("I", "I;16", "I;16L", "I;16B", "F")  # one channel of more than 8 bits, kept as it is
 GREY_MODES = ("1", "L", "LA")
@@ -29,6 +29,8 @@ def read_image(path: Path, options: ReadOptions) -> Samples:
                 raise InputError("it has several frames. Save a sequence as one .npy array.")
             image = ImageOps.exif_transpose(file)
 
+    if image.mode.startswith("I;16"):  # Pillow resamples only one byte order correctly
+        image = Image.fromarray(np.asarray(image).astype(np.uint16))
     notes = ["left out the images' transparency"] if image.has_transparency_data else []
     if image.mode not in DEEP_MODES:
         grey = options.image_mode == "grey" if options.image_mode else image.mode in GREY_MODES
@@ -42,6 +44,7 @@ def read_image(path: Path, options: ReadOptions) -> Samples:
                 "as 64x64, and choose its channels with --image-mode."
             )
         image = image.resize((options.resize[1], options.resize[0]), Image.Resampling.LANCZOS)
-    samples = Samples(np.asarray(image)[np.newaxis], notes=notes)
+    pixels = np.asarray(image)
+    samples = Samples(pixels[np.newaxis], learned=Learned(depth=pixels.dtype.name), notes=notes)
     samples.why_unlabelled = "images have none. Put them in a folder a class, and name the folder above those"
     return samples

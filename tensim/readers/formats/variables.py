@@ -9,11 +9,11 @@ import numpy as np
 from tensim.model.arrays import AnyArray
 from tensim.model.checks import shape_text
 from tensim.model.errors import InputError
-from tensim.readers.columns import FILE_GROUPS
-from tensim.readers.dataset import Samples
 from tensim.readers.labels import GROUP_NAMES, LABEL_NAMES, as_labels, label_samples
 from tensim.readers.limits import check_values
-from tensim.readers.options import ReadOptions, Shape
+from tensim.readers.messages import listing
+from tensim.readers.options import FILE, FOLDER, NONE, ReadOptions, Shape
+from tensim.readers.samples import Samples
 from tensim.readers.shaping import is_one_sample
 
 
@@ -38,18 +38,17 @@ Variables = Mapping[str, Variable]
 
 def samples_of_variables(variables: Variables, options: ReadOptions, either_end: bool = False) -> Samples:
     """With `either_end`, samples may lie along the last axis as well as the first, as in MATLAB."""
-    label = group = None
-    if options.labelled and options.labels is None:
-        label = _choose(variables, options.label, LABEL_NAMES, "--label", options)
-    if options.group != FILE_GROUPS:
+    targets = _label_names(variables, options) if options.labelled else []
+    group = None
+    if options.group not in (FILE, FOLDER, NONE):
         group = _choose(variables, options.group, GROUP_NAMES, "--group", options)
     name = _choose(variables, options.variable, ["x"], "--variable", options)
     if name is None:
         name = _only_tensor(
-            {key: item for key, item in variables.items() if key not in (label, group)}, options
+            {key: item for key, item in variables.items() if key not in (*targets, group)}, options
         )
 
-    labels = None if label is None else load_vector(variables[label], f"the labels, {label!r},")
+    labels = _load_labels(variables, targets, options) if targets else None
     X = variables[name].load()
     samples = Samples(samples_first(X, None if labels is None else len(labels), options, either_end))
     samples.why_unlabelled = (
@@ -59,6 +58,10 @@ def samples_of_variables(variables: Variables, options: ReadOptions, either_end:
         samples.notes.append(f"it has no array {options.variable!r}, so the samples are {name!r}")
     if labels is not None:
         label_samples(samples, labels)
+        several = labels.ndim > 1 and len(targets) == 1
+        samples.target_names = tuple(
+            [f"{targets[0]}_{i}" for i in range(labels.shape[1])] if several else targets
+        )
     if group is not None:
         samples.groups = as_labels(load_vector(variables[group], f"the groups, {group!r},"))
         if len(samples.groups) != len(samples.X):
@@ -66,16 +69,46 @@ def samples_of_variables(variables: Variables, options: ReadOptions, either_end:
     return samples
 
 
+def _label_names(variables: Variables, options: ReadOptions) -> list[str]:
+    if options.label is None or options.label in variables or "," not in options.label:
+        name = _choose(variables, options.label, LABEL_NAMES, "--label", options)
+        stands_in = options.task == "regress" and options.label not in (None, name)
+        return [] if name is None or stands_in else [name]
+    names = [_choose(variables, name.strip(), (), "--label", options) for name in options.label.split(",")]
+    return [name for name in names if name] if all(names) else []
+
+
+def _load_labels(variables: Variables, names: Sequence[str], options: ReadOptions) -> AnyArray:
+    first = variables[names[0]]
+    if options.task == "regress" and len(names) == 1 and len(first.shape) == 2 and not first.is_vector:
+        return first.load()
+    columns = [as_labels(load_vector(variables[name], f"the labels, {name!r},")) for name in names]
+    if len({len(column) for column in columns}) > 1:
+        raise InputError(f"the targets {listing(names)} differ in length. Give each one value a sample.")
+    return columns[0] if len(columns) == 1 else np.stack(columns, axis=1)
+
+
 def load_vector(variable: Variable, what: str) -> AnyArray:
     if not variable.is_vector:
         raise InputError(
-            f"{what} are {shape_text(variable.shape)}, not one value a sample. Turn one-hot rows into labels."
+            f"{what} are {shape_text(variable.shape)}, not one value a sample. Turn one-hot rows into "
+            "labels, or give --task regress for several targets."
         )
     return variable.load().ravel()
 
 
 def samples_first(X: AnyArray, count: int | None, options: ReadOptions, either_end: bool = False) -> AnyArray:
     """`count` is the number of labels, where there are any."""
+    if (
+        options.expects_recordings
+        and options.sample_axis is None
+        and count is None
+        and (X.ndim < 3 or not either_end)
+    ):
+        along_rows = either_end and options.frames and X.ndim == 2 and X.shape[1] > X.shape[0]
+        return X.T if along_rows else X  # MATLAB users keep time along either axis
+    if options.expects_recordings and X.ndim == 1:
+        return X
     if count in (None, 1) and is_one_sample(X.shape, options):
         return X[np.newaxis]
     if X.ndim < 2:
@@ -127,6 +160,8 @@ def _only_tensor(variables: Variables, options: ReadOptions) -> str:
     tensors = [
         name for name, item in variables.items() if not item.is_vector or prod(item.shape) == options.elements
     ]
+    if not tensors and options.expects_recordings:  # one channel, beside single numbers such as its rate
+        tensors = [name for name, item in variables.items() if prod(item.shape) > 1]
     if not variables:
         raise InputError("it holds no array of samples.")
     if len(tensors) != 1:

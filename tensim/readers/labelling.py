@@ -1,0 +1,63 @@
+"""A data set's labels and groups: those in its files, or those that names, folders or a list give."""
+
+from dataclasses import replace
+
+from tensim.model.arrays import AnyArray
+from tensim.model.errors import InputError
+from tensim.readers.assembly import Assembled
+from tensim.readers.file_names import labels_in_names, name_pattern
+from tensim.readers.folders import Source
+from tensim.readers.formats.numpy_files import read_labels_file
+from tensim.readers.labels import as_labels, is_missing, lookalike_labels, settle_labels
+from tensim.readers.options import FILE, FOLDER, NONE, ReadOptions
+
+
+def label_data(data: Assembled, source: Source, options: ReadOptions) -> None:
+    labels = data.y
+    if labels is None and (labels := _outside_labels(data, source, options)) is None:
+        if options.label and options.labelled and not options.for_model and source.format.rows:
+            data.why_unlabelled = f"{source.format.name} files have no {options.label!r}. Try --label file"
+    else:
+        data.y, data.why_unlabelled = settle_labels(labels, options)
+        if data.y is None and not is_missing(labels).all():
+            data.notes.append(f"left out the labels, because {data.why_unlabelled.partition(' (')[0]}")
+        elif data.y is not None and data.y.dtype.kind == "U":
+            data.notes += lookalike_labels(data.y)
+    data.groups = _groups(data, source, options)
+
+
+def _outside_labels(data: Assembled, source: Source, options: ReadOptions) -> AnyArray | None:
+    if options.labels:
+        labels = as_labels(read_labels_file(options.labels, options))
+        if len(labels) not in (len(data.X), len(source.files)):
+            raise InputError(
+                f"there are {len(data.X)} samples but {len(labels)} labels. Give one label a sample, "
+                "or one a file."
+            )
+        return labels if len(labels) == len(data.X) else labels[data.files]
+    if options.labelled_by_name and not (options.for_model and source.classes and not options.learned.nested):
+        pattern = name_pattern(source.files, options)
+        found = labels_in_names(source.files, pattern, options)
+        data.learned = replace(data.learned, name_pattern=pattern, nested=bool(source.classes))
+        if not options.for_model:
+            data.notes.append(
+                f"took the labels from the files' names, such as {found[0]!r} from {source.files[0].name}"
+            )
+            if options.rows is None and data.learned.framed and len(set(found)) == len(data.X) > 1:
+                data.notes.append("took each file as one sample. If each row is one, give --rows samples")
+        return as_labels(found)[data.files]
+    if source.classes and (options.for_model or not options.labelled or source.format.rows == "frames"):
+        return as_labels(source.classes)[data.files]
+    return None
+
+
+def _groups(data: Assembled, source: Source, options: ReadOptions) -> AnyArray | None:
+    if data.groups is not None:
+        return as_labels(data.groups)
+    if options.group == FILE:
+        return as_labels(source.names)[data.files]
+    if options.group == FOLDER:
+        return as_labels([file.parent.name for file in source.files])[data.files]
+    if options.group not in (None, NONE) and not options.for_model:
+        raise InputError(f"it has no {options.group!r} to take groups from. Try --group {FILE}.")
+    return None

@@ -1,0 +1,37 @@
+"""Samples as they come out of a file."""
+
+from dataclasses import dataclass, field
+
+from tensim.model.arrays import AnyArray, FloatArray
+from tensim.readers.options import Learned
+
+
+@dataclass(frozen=True)
+class Clock:
+    """A table's column of times."""
+
+    ticks: FloatArray
+    unit: float | None = None  # seconds a tick, where the file says so
+
+
+@dataclass
+class Samples:
+    """One file's contents. `X` is an array of rows, or a list where their sizes may differ.
+
+    A row is a sample or, until `recordings` has cut them, a frame. `y` and `groups` have one entry a row,
+    as the file wrote it.
+    """
+
+    X: AnyArray | list[AnyArray]
+    y: AnyArray | None = None
+    groups: AnyArray | None = None
+    why_unlabelled: str = "it has no labels"
+    target_names: tuple[str, ...] = ()
+    learned: Learned = field(default_factory=Learned)
+    notes: list[str] = field(default_factory=list)
+    rate: float | None = None
+    clock: Clock | None = None
+    breaks: list[int] = field(default_factory=list)  # the rows that follow a blank line
+    names: list[str] = field(default_factory=list)  # what a message calls each of a list's samples
+    places: list[int] = field(default_factory=list)  # the table column that each element came from
+    framed: bool = False  # each sample is a recording

@@ -1,0 +1,7 @@
+"""Delimited text and workbooks."""
+
+from tensim.readers.tables.bookkeeping import leave_out_bookkeeping
+from tensim.readers.tables.columns import assign_columns
+from tensim.readers.tables.table import read_table, samples_of_rows
+
+__all__ = ["assign_columns", "leave_out_bookkeeping", "read_table", "samples_of_rows"]

@@ -1,0 +1,215 @@
+"""Which of a table's columns are elements, and which hold the labels, the groups and the time."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import prod
+
+from tensim.model.errors import InputError
+from tensim.readers.labels import GROUP_NAMES, LABEL_NAMES, LABEL_WORDS
+from tensim.readers.messages import listing
+from tensim.readers.options import FILE, FOLDER, NONE, ReadOptions
+from tensim.readers.tables.names import (
+    ROW_NUMBER_NAMES,
+    edges,
+    names_a_clock,
+    names_an_identifier,
+    names_bookkeeping,
+)
+from tensim.readers.text import is_time
+
+
+@dataclass
+class Columns:
+    names: Sequence[str]  # empty without a header
+    width: int
+    elements: list[int] = field(default_factory=list)
+    labels: list[int] = field(default_factory=list)  # several are targets
+    group: int | None = None
+    clock: int | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return [name.casefold() for name in self.names]
+
+    def title(self, index: int) -> str:
+        return f"column {self.names[index]!r}" if self.names and self.names[index] else f"column {index + 1}"
+
+    def named(self, wanted: Iterable[str]) -> list[int]:
+        keys = set(wanted)
+        return [index for index, key in enumerate(self.keys) if key in keys]
+
+    def find(self, wanted: str, option: str, required: bool) -> int | None:
+        """A column by name, by number from 1, or `first` or `last`."""
+        key = wanted.strip().casefold()
+        number = {"first": 1, "last": self.width}.get(key, int(key) if key.isdecimal() else 0)
+        found = self.named([key]) or ([number - 1] if 1 <= number <= self.width else [])
+        if len(found) > 1:
+            raise InputError(f"{len(found)} columns are named {wanted!r}. Give {option} a column's number.")
+        if not found and required:
+            choices = f"one of {listing(self.names)}, " if self.names else ""
+            raise InputError(
+                f"there is no column {wanted!r}. Give {option} {choices}a number from 1 to {self.width}, "
+                "first or last."
+            )
+        return found[0] if found else None
+
+
+def assign_columns(
+    names: Sequence[str], width: int, text: Mapping[int, str], options: ReadOptions
+) -> Columns:
+    """`text` has an example from each column that holds text, not numbers."""
+    columns = Columns(names, width)
+    taken = _take_roles(columns, text, options)
+    free = [index for index in range(width) if index not in taken]
+    columns.elements = _in_learned_order(columns, free, options.learned.columns)
+    _check_elements(columns, text)
+    if not options.learned.columns and names and _numbered_out_of_order([names[i] for i in columns.elements]):
+        columns.notes.append("its columns are taken from left to right, not in the order of their numbers")
+    return columns
+
+
+def _take_roles(columns: Columns, text: Mapping[int, str], options: ReadOptions) -> set[int | None]:
+    """Set the labels, the group and the clock, and return the columns that are no elements."""
+    known = set(columns.named(options.learned.columns)) if options.for_model else set()
+    kept = {columns.find(name, "--keep", not options.for_model) for name in options.keep} | known
+    taken = {_asked_for(columns, name, "--ignore", text, options) for name in options.ignore}
+    columns.labels = _asked_labels(columns, text, options)
+    if options.group and (options.group not in (FILE, FOLDER, NONE) or columns.named([options.group])):
+        columns.group = _asked_for(columns, options.group, "--group", text, options)
+    taken |= {*columns.labels, columns.group}
+
+    def leave_out(indices: Iterable[int], why: str = "") -> list[int]:
+        left = [index for index in indices if index not in taken and index not in kept]
+        taken.update(left)
+        columns.notes += [f"left out {columns.title(index)}{why}" for index in left]
+        return left
+
+    if clocks := leave_out((index for index in text if is_time(text[index])), ", which is a clock"):
+        columns.clock = clocks[-1]  # a date goes before its time of day
+    if columns.width - len(taken - {None}) != options.elements:
+        leave_out(_row_numbers(columns, text, options), ", which numbers the rows")
+    groups = [index for index in columns.named(GROUP_NAMES) if index not in taken]
+    if groups and options.group is None:
+        columns.group = groups[0]
+        taken.add(columns.group)
+        columns.notes.append(f"took the groups from {columns.title(columns.group)}")
+    elif options.group == NONE:
+        leave_out(groups)
+    if not columns.labels and options.labelled:
+        columns.labels = _find_label(columns, taken | kept, text, options)
+        taken.update(columns.labels)
+    leave_out(columns.named(LABEL_WORDS))  # a second column of labels would give the answer away
+    leave_out(
+        (i for i in text if columns.names and names_an_identifier(columns.names[i])),
+        ", which is an identifier",
+    )
+    return taken
+
+
+def _row_numbers(columns: Columns, text: Mapping[int, str], options: ReadOptions) -> list[int]:
+    """An unnamed first column is one, unless it holds the only text and nothing else gives the labels."""
+    may_be_labels = (
+        options.labelled and not columns.labels and not columns.named(LABEL_NAMES) and [*text] == [0]
+    )
+    return [
+        index
+        for index in columns.named(ROW_NUMBER_NAMES)
+        if columns.names[index] or (index == 0 and not may_be_labels)
+    ]
+
+
+def _asked_labels(columns: Columns, text: Mapping[int, str], options: ReadOptions) -> list[int]:
+    label = options.label
+    if label == FILE and not options.label_pattern:
+        return columns.named([FILE])[:1]
+    if not label or not options.labelled:
+        return []
+    names = [label] if columns.named([label.strip().casefold()]) else label.split(",")
+    found = [_asked_for(columns, name, "--label", text, options) for name in names]
+    return [index for index in found if index is not None] if None not in found else []
+
+
+def _asked_for(
+    columns: Columns, name: str, option: str, text: Mapping[int, str], options: ReadOptions
+) -> int | None:
+    """The column that an option names. A remembered position gives way to what a new file shows."""
+    index = columns.find(name, option, not options.for_model)
+    if index is None or not options.for_model or index in text:
+        return index
+    if columns.names and columns.keys[index] in (name.strip().casefold(), *LABEL_NAMES):
+        return index
+    if options.learned.columns and set(options.learned.columns) <= set(columns.keys):
+        return None if columns.keys[index] in options.learned.columns else index
+    described = {place for place in edges(len(columns.names)) if names_bookkeeping(columns.names[place])}
+    if index in described:
+        return None if option == "--label" else index
+    numbers = columns.width - len({*text, *described, *columns.named(LABEL_WORDS + GROUP_NAMES)})
+    shape = options.stored_shape or (0,)
+    needed = prod(shape[1:] if options.expects_recordings else shape)
+    return (
+        None if numbers in (needed, needed + len(options.learned.left_out) * (not columns.names)) else index
+    )
+
+
+def _find_label(
+    columns: Columns, taken: set[int | None], text: Mapping[int, str], options: ReadOptions
+) -> list[int]:
+    usual = LABEL_WORDS if columns.named(["x"]) else LABEL_NAMES  # beside x, y is a coordinate
+    named = [index for index in columns.named(usual) if index not in taken]
+    worded = [index for index in text if index not in taken]
+    telling = [index for index in worded if not (columns.names and names_an_identifier(columns.names[index]))]
+    candidates = named or telling or worded
+    if len(candidates) > 1:
+        if options.for_model and options.learned.columns:
+            return []
+        titles = " and ".join(
+            columns.title(index) + (f" ({text[index][:20]!r})" if index in text else "")
+            for index in candidates[:4]
+        )
+        raise InputError(f"{titles} could each be the label. Choose with --label, and --ignore the others.")
+    if candidates and not named:
+        columns.notes.append(f"took the labels from {columns.title(candidates[0])}, which holds text")
+    return candidates
+
+
+def _in_learned_order(columns: Columns, free: list[int], wanted: Sequence[str]) -> list[int]:
+    """Match columns by name with those read before, so that a reordered file means the same."""
+    if not wanted or not columns.names or len(set(wanted)) < len(wanted):
+        return free
+    places = {columns.keys[index]: index for index in free}
+    missing = [name for name in wanted if name not in places]
+    if len(missing) == len(wanted):
+        columns.notes.append(
+            "its columns have other names than the earlier data's, so they are taken in order"
+        )
+        return free
+    if missing:
+        raise InputError(f"it lacks the column(s) {listing(missing)}, which the earlier data has.")
+    elements = [places[name] for name in wanted]
+    if extra := sorted(set(free) - set(elements)):
+        if columns.clock is None:
+            columns.clock = next((index for index in extra if names_a_clock(columns.names[index])), None)
+        columns.notes.append(
+            f"left out {listing(columns.names[index] for index in extra)}, as in the earlier data"
+        )
+    return elements
+
+
+def _numbered_out_of_order(names: Sequence[str]) -> bool:
+    stems = [name.rstrip("0123456789") for name in names]
+    if len(set(stems)) > 1:
+        return False
+    numbers = [int(name[len(stems[0]) :] or 0) for name in names]
+    return numbers != sorted(numbers)
+
+
+def _check_elements(columns: Columns, text: Mapping[int, str]) -> None:
+    if not columns.elements:
+        raise InputError("it has no column of numbers.")
+    if stray := [index for index in columns.elements if index in text]:
+        raise InputError(
+            f"{columns.title(stray[0])} holds text such as {text[stray[0]][:40]!r}, not plain numbers. "
+            "Name it with --label or --group, or leave it out with --ignore."
+        )

@@ -1,0 +1,133 @@
+"""Where a file's table is: its delimiter, its header and its first row."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from tensim.model.checks import MAX_ELEMENTS
+from tensim.model.errors import InputError
+from tensim.readers.options import ReadOptions
+from tensim.readers.tables.header import Row, column_names, find_header, is_units, numbers_in
+from tensim.readers.text import is_number, read_lines
+
+DELIMITERS = ("\t", ";", "|", ",", " ")  # a tie goes to the one less likely to be part of a cell
+HEAD_ROWS = 64
+HEAD_CHARACTERS = 1 << 20  # past which a few rows are enough
+SAMPLED_CHARACTERS = 1 << 14  # of a line, to find its delimiter
+OTHER_COLUMNS = 64  # more than a table has of labels, groups and notes
+
+
+@dataclass(frozen=True)
+class Layout:
+    delimiter: str
+    first_line: int
+    names: list[str]  # empty without a header
+    header: list[str]  # as it is written
+    head: list[list[str]]  # the first rows of data
+    width: int
+    notes: list[str]
+
+    def is_header(self, cells: list[str]) -> bool:
+        """Loggers write it again before each capture. One of numbers could also be a sample."""
+        return (
+            bool(self.header)
+            and cells[0] == self.header[0]
+            and trimmed(cells) == self.header
+            and not numbers_in(cells)
+        )
+
+
+def split_rows(lines: Iterable[str], delimiter: str, first_line: int = 1) -> Iterator[Row]:
+    """The rows that have any content."""
+    if delimiter == " ":
+        lines = (line.strip() for line in lines)
+    if delimiter != ";":  # some loggers end each row with one
+        lines = (line.rstrip()[:-1] if line.rstrip().endswith(";") else line for line in lines)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    try:
+        for cells in reader:
+            if reader.line_num >= first_line and any(map(str.strip, cells)):
+                yield reader.line_num, cells
+    except csv.Error as error:
+        raise InputError(f"line {reader.line_num}: {error}. Look for an unclosed quote above it.") from error
+
+
+def trimmed(cells: list[str]) -> list[str]:
+    """Without the empty cells that a spreadsheet pads a row with."""
+    end = len(cells)
+    while end and not cells[end - 1].strip():
+        end -= 1
+    return cells[:end]
+
+
+def find_layout(path: Path, options: ReadOptions) -> Layout:
+    lines, size = [], 0
+    for line in islice(read_lines(path, options.encoding), HEAD_ROWS):
+        lines.append(line)
+        size += len(line)
+        if size > HEAD_CHARACTERS and sum(len(line) > SAMPLED_CHARACTERS for line in lines) >= 4:
+            break
+    starts = [line[:SAMPLED_CHARACTERS] for line in lines]
+    delimiter = max(DELIMITERS, key=lambda candidate: _count_numbers(starts, candidate))
+    if delimiter != " " and not options.resize:
+        _check_width(max(line.count(delimiter) for line in lines) - OTHER_COLUMNS if lines else 0)
+    count = len(lines) if size > HEAD_CHARACTERS else HEAD_ROWS
+    return layout_of(
+        islice(split_rows(read_lines(path, options.encoding), delimiter), count), delimiter, options
+    )
+
+
+def layout_of(first_rows: Iterable[Row], delimiter: str, options: ReadOptions) -> Layout:
+    rows = [(line, trimmed(cells)) for line, cells in first_rows]
+    widths = Counter(len(cells) for _, cells in reversed(rows) if numbers_in(cells))
+    if not widths:
+        raise InputError("its first lines hold no numbers. A table has one sample or one frame a row.")
+    width = widths.most_common(1)[0][0]
+    index = find_header(rows, width, options)
+    titles = next(i for i, (_, cells) in enumerate(rows) if not _is_title(cells)) if index is None else index
+    header, data = ([], rows[titles:]) if index is None else (rows[index][1], rows[index + 1 :])
+    notes = [f"skipped {titles} line(s) of text above the table"] if titles else []
+    if header and data and is_units(data[0][1]):
+        notes.append(f"skipped line {data.pop(0)[0]}, which gives the columns' units")
+    if not data:
+        raise InputError("there is a header but no sample below it.")
+    head = [cells for _, cells in data]
+    names = column_names(header, head, delimiter) if header else []
+    if not header and options.resize and not options.expects_recordings:
+        width = max(widths)  # the other rows may be padded with empty cells
+    return Layout(delimiter, data[0][0], names, header, head, len(names) or width, notes)
+
+
+def text_columns(head: Sequence[Sequence[str]], width: int) -> dict[int, str]:
+    """An example from each column that is mostly text: one mistyped number does not make a label column."""
+    sampled = [head[row] for row in {0, len(head) // 2, len(head) - 1}]
+    suspects = {index for row in sampled for index, cell in enumerate(row[:width]) if not is_number(cell)}
+    examples = {}
+    for index in sorted(suspects | set(range(min(map(len, sampled)), width))):
+        cells = [row[index] for row in head if index < len(row) and row[index].strip() not in ("", "?", "NA")]
+        if 2 * numbers_in(cells) < len(cells):
+            examples[index] = next(cell for cell in cells if not is_number(cell))
+    return examples
+
+
+def _check_width(numbers: int) -> None:
+    if numbers > MAX_ELEMENTS:
+        raise InputError(
+            f"a row has more than the {MAX_ELEMENTS:,} elements that a sample may have. Use smaller samples."
+        )
+
+
+def _count_numbers(lines: list[str], delimiter: str) -> int:
+    try:
+        rows = list(split_rows(lines, delimiter))
+    except InputError:
+        return 0
+    return sum(numbers_in(cells[:256]) for _, cells in rows[-8:])
+
+
+def _is_title(cells: Sequence[str]) -> bool:
+    """A comment may hold numbers, but `#DIV/0!` starts a sample."""
+    return cells[0].partition(" ")[0] == "#" or not numbers_in(cells)

@@ -1,0 +1,39 @@
+"""Labels that are measurements, to regress on."""
+
+import numpy as np
+
+from tensim.model.arrays import AnyArray, FloatArray
+from tensim.model.errors import InputError
+from tensim.readers.options import ReadOptions
+from tensim.readers.text import parse_number
+
+MOST_NUMBERED_CLASSES = 20  # more fractions than this are no classes' names
+
+
+def as_targets(labels: AnyArray) -> FloatArray:
+    distinct, places = np.unique(labels.ravel(), return_inverse=True)
+    values = _numbers(distinct)[places].reshape(labels.shape)
+    if (bad := np.argwhere(~np.isfinite(values))).size:
+        raise InputError(
+            f"sample {bad[0, 0]} has the target {str(labels[tuple(bad[0])])[:40]!r}, which is not a finite "
+            "number. Correct it, or name a column of numbers with --label."
+        )
+    return values
+
+
+def are_targets(labels: AnyArray, options: ReadOptions) -> bool:
+    """As the user says, or else whether the labels are many different fractions."""
+    if labels.ndim > 1 or options.task:
+        return labels.ndim > 1 or options.task == "regress"
+    return not options.for_model and len(np.unique(labels)) > MOST_NUMBERED_CLASSES and has_fractions(labels)
+
+
+def has_fractions(labels: AnyArray) -> bool:
+    """Whether all are numbers, and not all whole."""
+    values = _numbers(np.unique(labels))
+    return bool(np.isfinite(values).all() and (values % 1).any())
+
+
+def _numbers(labels: AnyArray) -> FloatArray:
+    """NaN for what is no number. Going through text keeps a float32's 0.1 as 0.1."""
+    return np.array([parse_number(text.replace(",", ".")) for text in labels.astype(np.str_)], np.float64)
