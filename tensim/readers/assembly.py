@@ -14,7 +14,7 @@ from tensim.readers.folders import Source
 from tensim.readers.formats import IMAGE, Format
 from tensim.readers.formats.numpy_files import read_labels_file
 from tensim.readers.labels import label_samples
-from tensim.readers.messages import naming
+from tensim.readers.messages import listing, naming
 from tensim.readers.options import Learned, ReadOptions
 from tensim.readers.recordings import (
     as_captures,
@@ -67,6 +67,8 @@ def assemble(parts: list[Samples], source: Source, options: ReadOptions) -> Asse
         data.learned, format=source.format.name, framed=framed or bool(options.frames), rate=rate
     )
     data.notes += notes
+    if not framed and len(parts) > 1 and not source.classes and source.format is not IMAGE:
+        data.notes.insert(0, f"joined {listing(source.names)}")
     unlabelled = [(part, name) for part, name in zip(parts, source.names, strict=True) if part.y is None]
     for part, name in unlabelled[:1]:
         data.why_unlabelled = f"in {name}, " * (len(unlabelled) < len(parts)) + part.why_unlabelled

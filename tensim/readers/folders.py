@@ -60,9 +60,7 @@ def _list_folder(path: Path, options: ReadOptions) -> tuple[list[Path], list[str
     folders = [entry for entry in entries if entry.is_dir()]
     if not folders:
         files = _data_files(_without_labels_files(entries, options), options)
-        joined = len(files) > 1 and format_by_suffix(files[0]) is not IMAGE and not options.expects_recordings
-        notes = [f"joined {listing(file.name for file in files)}"] if joined else []
-        return files, [], notes + _left_out([entry for entry in entries if not is_labels_file(entry)], files)
+        return files, [], _left_out([entry for entry in entries if not is_labels_file(entry)], files)
 
     if {folder.name.casefold() for folder in folders} <= SPLIT_NAMES:
         raise InputError(f"its folders are splits, not classes. Name one of them, such as {folders[0]}.")

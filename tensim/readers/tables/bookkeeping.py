@@ -52,6 +52,9 @@ def leave_out_bookkeeping(parts: Sequence[Samples], options: ReadOptions) -> Non
     if not found or len(found) == len(names):
         return
 
+    parts[0].notes += [
+        f"left out {title(index)}, which {found[index]} (see --keep)" for index in sorted(found)
+    ]
     clock = next((index for index, kind in found.items() if kind == CLOCK), None)
     for part, table in zip(parts, tables, strict=True):
         if clock is not None and part.clock is None:
@@ -60,9 +63,6 @@ def leave_out_bookkeeping(parts: Sequence[Samples], options: ReadOptions) -> Non
         part.places = [place for index, place in enumerate(part.places) if index not in found]
         columns = [name for index, name in enumerate(part.learned.columns) if index not in found]
         part.learned = replace(part.learned, columns=columns, left_out=sorted(found))
-    parts[0].notes += [
-        f"left out {title(index)}, which {found[index]} (see --keep)" for index in sorted(found)
-    ]
 
 
 def _warn_of_kept(table: Samples, index: int, finding: str, options: ReadOptions) -> None:
