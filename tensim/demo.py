@@ -137,7 +137,7 @@ def run_demo(directory: Path, progress: Progress = silent) -> Demo:
     made = build(model, BOARD, directory / "build", progress=detail)
 
     progress("[4/5] Timing the core and this CPU")
-    benchmark = bench(model, test.X, BOARD, build_directory=made.directory, progress=detail)
+    benchmark = bench(model, test.X[:], BOARD, build_directory=made.directory, progress=detail)
 
     progress("[5/5] Writing the report")
     write_report(directory / REPORT_FILE, MODEL_FILE, model, test, BOARD, made, benchmark, detail)

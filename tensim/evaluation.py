@@ -43,5 +43,5 @@ class Evaluation:
 def evaluate(model: Model, dataset: Dataset) -> Evaluation:
     truth, outcome = class_indices(dataset, model.classes), model.run(dataset.X)
     return Evaluation(
-        truth, outcome.labels, model.predictor.scores(dataset.X).argmax(axis=1), outcome.saturated
+        truth, outcome.labels, model.predictor.scores(dataset.X[:]).argmax(axis=1), outcome.saturated
     )

@@ -165,7 +165,9 @@ def bench(
 
     from tensim.timing import compare
 
-    found = compare.bench(model, dataset.X, target.board, build_directory=build, progress=terminal.progress)
+    found = compare.bench(
+        model, dataset.X[:], target.board, build_directory=build, progress=terminal.progress
+    )
     terminal.result(as_json, found.to_json(), found.rows())
     for line in found.notes:
         terminal.note(line)

@@ -39,7 +39,7 @@ def predict(
     if port and backend:
         raise InputError("--port classifies on a board and --backend on this computer. Give one of them.")
     model, dataset = load_with_data(model_path, data, reading)
-    scores, indices, saturated = _classify(model, dataset.X, backend or "fixed", port)
+    scores, indices, saturated = _classify(model, dataset.X[:], backend or "fixed", port)
     classes, labels = model.classes.tolist(), model.classes[indices].tolist()
     names = [str(file) for file in dataset.files] if files else []
 

@@ -33,7 +33,7 @@ def write_report(
     """Without a `build`, a cached one is used, or else the plan. Without a `benchmark`, one is run."""
     progress("Measuring accuracy and signal ranges")
     accuracy = measure_accuracy(model, dataset)
-    hardware = measure_hardware(model, dataset.X, board, build, benchmark, progress)
+    hardware = measure_hardware(model, dataset.X[:], board, build, benchmark, progress)
     progress("Drawing the page")
     boards, found = compare_boards(model), model.metadata.get("training", {})
     templates = templates_beside(__file__, html=True)
@@ -59,7 +59,7 @@ def write_report(
         boards=boards,
         baselines=BASELINES,
         verdict=verdict,
-        ranges=signal_ranges(model, dataset.X),
+        ranges=signal_ranges(model, dataset.X[:]),
         curve=charts.landmark_chart(found, boards) if "landmark_curve" in found else None,
         spectra=charts.spectrum_chart(found["spectra"], model.fixed.size.ranks)
         if "spectra" in found

@@ -30,7 +30,7 @@ class Accuracy:
 
 def measure_accuracy(model: Model, dataset: Dataset) -> Accuracy:
     found, size = evaluate(model, dataset), model.fixed.size
-    errors, is_landmark = model.similarity_errors(dataset.X), np.empty(len(dataset.X), bool)
+    errors, is_landmark = model.similarity_errors(dataset.X[:]), np.empty(len(dataset.X), bool)
     for rows in batches(len(dataset.X), model.fixed.formats.elements + size.features):
         exact = model.predictor.similarities(dataset.X[rows])
         least = exact.reshape(len(exact), -1, size.landmarks).min(axis=1)  # over each landmark's modes
