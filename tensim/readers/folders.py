@@ -9,7 +9,6 @@ from pathlib import Path
 from tensim.model.errors import InputError
 from tensim.readers.formats import (
     ARFF,
-    IMAGE,
     JSON,
     NPY,
     PLAIN_SUFFIXES,

@@ -42,7 +42,8 @@ REPLACES = {
 
 def remember(options: ReadOptions, learned: Learned) -> dict[str, Any]:
     """Plain JSON values, with no path, so that equal data gives an equal model file."""
-    values = {name: getattr(options, name) for name in FOR_ANY_FORMAT + FOR_SAME_FORMAT}
+    values = {name: getattr(options, name) for name in (*FOR_ANY_FORMAT, *FOR_SAME_FORMAT, "decimal")}
+    learned = replace(learned, decimal=None, left_out=() if learned.columns else learned.left_out)
     return {"options": _plain(values), "learned": _plain(asdict(learned))}
 
 
@@ -57,7 +58,7 @@ def recall(
     """The options for a new file: those given now, over those that the model remembers."""
     found, stored = remembered(metadata, "learned"), remembered(metadata, "options")
     learned = Learned(**{item.name: found[item.name] for item in fields(Learned) if item.name in found})
-    learned = replace(learned, decimal=learned.decimal or stored.get("decimal"))  # where release 0.1 has it
+    learned = replace(learned, decimal=stored.get("decimal"))  # it yields to what a new file shows
     names: tuple[str, ...] = FOR_ANY_FORMAT + FOR_SAME_FORMAT
     if learned.format != file_format:
         names = FOR_ANY_FORMAT + ("label",) * (stored.get("label") == FILE)
