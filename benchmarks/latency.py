@@ -16,7 +16,7 @@ import numpy as np
 from benchmarks.command import CHECKOUT, publish, run_command, say
 from benchmarks.latency_page import Agreement, Measured, draw_chart, sections
 from benchmarks.workloads import WORKLOADS, Workload
-from tensim.boards.build import build, cached_build
+from tensim.boards.flow.build import build, cached_build
 from tensim.boards.planning import estimate
 from tensim.boards.table import Board, find_board
 from tensim.model.arrays import AnyArray

@@ -15,8 +15,8 @@ import numpy as np
 from benchmarks.command import CHECKOUT, publish, run_command, say, table
 from benchmarks.datasets import Samples, load_samples
 from benchmarks.workloads import WORKLOADS
-from tensim.boards.build import build
 from tensim.boards.fitting import train_for_board
+from tensim.boards.flow.build import build
 from tensim.boards.planning import estimate
 from tensim.boards.table import find_board
 from tensim.model.options import TrainingOptions

@@ -7,7 +7,7 @@ from itertools import product
 from math import inf, prod
 from typing import Any
 
-from tensim.boards.pll import pll_for
+from tensim.boards.flow.pll import pll_for
 from tensim.boards.table import BOARDS, Board
 from tensim.hw.plan import MAX_LANE_WORDS, MAX_ORDER, MAX_PORT_BITS, Plan, ceil_div
 from tensim.hw.resources import Resources, multipliers, resources, store_blocks

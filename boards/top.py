@@ -6,8 +6,8 @@ from typing import Any
 from amaranth import ClockDomain, Elaboratable, Module, Signal, Value
 from amaranth.lib import io, wiring
 
-from tensim.boards.clocking import Clocking
-from tensim.boards.pll import Pll
+from tensim.boards.flow.clocking import Clocking
+from tensim.boards.flow.pll import Pll
 from tensim.boards.table import Board
 
 

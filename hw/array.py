@@ -7,16 +7,16 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from tensim.hw.collector import SCORE, Collector
-from tensim.hw.counters import Countdown
 from tensim.hw.energies import EnergyStage
 from tensim.hw.feeder import Feeder
-from tensim.hw.image import preset
 from tensim.hw.lanes import LaneGroup, bus_layout
 from tensim.hw.latency import relay_latency, result_latency
+from tensim.hw.lib.counters import Countdown, preset
+from tensim.hw.lib.families import PORTABLE, Family
+from tensim.hw.lib.pipeline import Stages
 from tensim.hw.loader import header_layout, lane_write_layout
 from tensim.hw.logarithm import SIMILARITY, energy_layout
 from tensim.hw.plan import Plan
-from tensim.hw.stages import Stages
 from tensim.hw.steps import STEP, Pacer, Row, is_collected, later
 from tensim.hw.weighing import WeightSequencer
 
@@ -31,7 +31,7 @@ class MultiplierArray(wiring.Component):
     A compact plan has no buffers, so its outputs must never be refused.
     """
 
-    def __init__(self, plan: Plan, family: str | None = None) -> None:
+    def __init__(self, plan: Plan, family: Family = PORTABLE) -> None:
         self._plan, self._family = plan, family
         super().__init__({
             "header": In(header_layout(plan)), "write": In(lane_write_layout(plan)),

@@ -6,14 +6,13 @@ from amaranth import Cat, Module, Mux, Signal, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from tensim.hw.counters import Countdown
 from tensim.hw.energies import result_layout, slot_layout
-from tensim.hw.image import preset
 from tensim.hw.latency import MUX_RADIX_BITS, collector_latency, read_latency
+from tensim.hw.lib.counters import Countdown, preset
+from tensim.hw.lib.pipeline import Stages, named, select, slices
 from tensim.hw.loader import header_layout
 from tensim.hw.logarithm import OCTAVE_BITS, energy_layout
 from tensim.hw.plan import Plan
-from tensim.hw.stages import Stages, named, select, slices
 from tensim.hw.steps import STEP, Row
 from tensim.model.formats import ROW_SHIFT
 

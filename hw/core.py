@@ -7,14 +7,14 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from tensim.hw.array import MultiplierArray
-from tensim.hw.counters import Countdown
 from tensim.hw.distances import DistanceAccumulator
-from tensim.hw.image import preset
+from tensim.hw.lib.counters import Countdown, preset
+from tensim.hw.lib.families import FAMILIES
+from tensim.hw.lib.pipeline import Stages
 from tensim.hw.loader import IMAGE_WORD, Loader
 from tensim.hw.logarithm import SimilarityUnit, TermUnit
 from tensim.hw.plan import Plan
 from tensim.hw.scaler import InputScaler
-from tensim.hw.stages import Stages
 from tensim.hw.verdict import RESULT_WORD, Verdict
 
 
@@ -28,7 +28,8 @@ class Core(wiring.Component):
     `probes` are the inner streams whose beats `tensim.hw.probes` predicts.
     """
 
-    def __init__(self, plan: Plan, family: str | None = None) -> None:
+    def __init__(self, plan: Plan, family_name: str | None = None) -> None:
+        family = FAMILIES[family_name or "portable"]
         self._plan, self._family = plan, family
         self._array = MultiplierArray(plan, family)
         self._terms = TermUnit(plan.energy_bits, plan.term_units, plan.compact, family)

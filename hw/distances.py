@@ -6,14 +6,13 @@ from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from tensim.hw.counters import Countdown
-from tensim.hw.image import preset
 from tensim.hw.latency import playback_latency, table_latency
+from tensim.hw.lib.counters import Countdown, preset
+from tensim.hw.lib.families import PORTABLE, Family
+from tensim.hw.lib.pipeline import Stages, select
 from tensim.hw.loader import header_layout
 from tensim.hw.logarithm import DISTANCE, term_layout
 from tensim.hw.plan import Plan
-from tensim.hw.ram import Ram
-from tensim.hw.stages import Stages, select
 from tensim.model.logarithm import DISTANCE_BITS
 
 
@@ -24,7 +23,7 @@ class DistanceAccumulator(wiring.Component):
     infinity, whatever the other bits are.
     """
 
-    def __init__(self, plan: Plan, family: str | None = None) -> None:
+    def __init__(self, plan: Plan, family: Family = PORTABLE) -> None:
         self._plan, self._family = plan, family
         super().__init__({
             "header": In(header_layout(plan)),
@@ -72,7 +71,7 @@ class DistanceAccumulator(wiring.Component):
         afresh = stages.flag(taken & ~swept)
         stored = []
         for unit in range(units):
-            m.submodules[f"sums_{unit}"] = ram = Ram(DISTANCE_BITS + 1, depth, self._family)
+            m.submodules[f"sums_{unit}"] = ram = self._family.ram(DISTANCE_BITS + 1, depth)
             term = stages.data(self.i.p.terms[unit], read)
             if plan.compact:
                 before = ram.early

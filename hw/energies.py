@@ -6,12 +6,11 @@ from amaranth import Cat, Const, Module, Mux, Signal, signed
 from amaranth.lib import data, memory, wiring
 from amaranth.lib.wiring import In, Out
 
-from tensim.hw.blocks import WORDS_A_TABLE
 from tensim.hw.lanes import sum_layout
+from tensim.hw.lib.families import Family
+from tensim.hw.lib.families.ecp5 import WORDS_A_TABLE
+from tensim.hw.lib.pipeline import Stages, slices
 from tensim.hw.plan import Plan, ceil_div
-from tensim.hw.primitives import multiply
-from tensim.hw.ram import logic_style
-from tensim.hw.stages import Stages, slices
 from tensim.hw.steps import Row, is_collected
 from tensim.model.energies import ENERGY_EXTRA_BITS
 from tensim.model.formats import BASIS_FRACTION, ROW_SHIFT
@@ -34,7 +33,7 @@ class EnergyStage(wiring.Component):
     its level, and the collector keeps in step.
     """
 
-    def __init__(self, plan: Plan, family: str | None) -> None:
+    def __init__(self, plan: Plan, family: Family) -> None:
         self._plan, self._family = plan, family
         super().__init__({
             "i": In(sum_layout(plan)), "advance": In(1), "slot": In(slot_layout(plan)),
@@ -53,7 +52,7 @@ class EnergyStage(wiring.Component):
         rounded = (total[BASIS_FRACTION:] + total[BASIS_FRACTION - 1])[:16]
         if not plan.gram_modes:
             rounded = stages.data(rounded, slack)
-            square = multiply(stages, "square", rounded, rounded, self._family)
+            square = self._family.multiply(stages, "square", rounded, rounded)
             return stages.data(square).shift_left(ENERGY_EXTRA_BITS)
         # A Gram row's sum is too wide for one operand, so two multipliers share it.
         split, kind = ROW_SHIFT + BASIS_FRACTION, self.i.row.as_value()
@@ -62,8 +61,8 @@ class EnergyStage(wiring.Component):
         high = stages.data(Mux(projected, rounded, Mux(gram_low, 0, total[split : split + 16])), slack)
         low = stages.data(Mux(projected, 0, Mux(gram_low, rounded, total[ROW_SHIFT:split])), slack)
         factor = stages.data(Mux(projected, rounded, self.i.last_operand[:16]), slack)
-        high = multiply(stages, "high_product", high, factor, self._family).shift_left(ENERGY_EXTRA_BITS)
-        low = multiply(stages, "low_product", low, factor, self._family)
+        high = self._family.multiply(stages, "high_product", high, factor).shift_left(ENERGY_EXTRA_BITS)
+        low = self._family.multiply(stages, "low_product", low, factor)
         return stages.data(high + low.shift_right(BASIS_FRACTION - ENERGY_EXTRA_BITS))
 
     def _ring(self, m: Module, stages: Stages, product: Any) -> None:
@@ -109,7 +108,7 @@ class EnergyStage(wiring.Component):
     ) -> Any:
         """A memory in logic, read without a clock."""
         ram = memory.Memory(
-            shape=value.shape(), depth=max(depth, 2), init=[], attrs=logic_style(self._family)
+            shape=value.shape(), depth=max(depth, 2), init=[], attrs=self._family.ram_blocks.logic_attributes
         )
         m.submodules[name] = ram
         writer, reader = ram.write_port(), ram.read_port(domain="comb")

@@ -9,14 +9,15 @@ from amaranth.lib.wiring import In, Out
 from tensim.hw.collector import PLACE
 from tensim.hw.gram_store import GramStore
 from tensim.hw.latency import TILE_LAG, fetch_latency, operand_latency, store_latency
+from tensim.hw.lib.families import Family
+from tensim.hw.lib.memories import READ_LATENCY
+from tensim.hw.lib.pipeline import Stages, select
 from tensim.hw.loader import header_layout
 from tensim.hw.logarithm import OCTAVE_BITS
 from tensim.hw.normaliser import normalise, window_start
 from tensim.hw.passes import PassSequencer
 from tensim.hw.plan import Plan
-from tensim.hw.ram import READ_LATENCY
 from tensim.hw.sample_store import Intake, SampleStore, element_shape
-from tensim.hw.stages import Stages, select
 from tensim.hw.steps import PACE, STEP, Row, later
 from tensim.hw.tiles import TileSequencer
 from tensim.model.formats import Form, projection_guard_bits
@@ -28,7 +29,7 @@ class Feeder(wiring.Component):
     `operand` follows at X - 1, and a tile's `rows` and `columns` at X. `blank` and `odd` go with `step`.
     """
 
-    def __init__(self, plan: Plan, family: str | None) -> None:
+    def __init__(self, plan: Plan, family: Family) -> None:
         self._plan, self._family = plan, family
         super().__init__({
             "sample": In(stream.Signature(plan.word_elements * plan.formats.stored.bits)),

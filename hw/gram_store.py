@@ -12,10 +12,10 @@ from amaranth.lib.wiring import In, Out
 
 from tensim.hw.collector import PLACE
 from tensim.hw.latency import gram_address_latency, gram_write_latency, place_latency, single_latency
+from tensim.hw.lib.families import Family
+from tensim.hw.lib.pipeline import BIT_LENGTH_LATENCY, Stages, bit_length, magnitude
 from tensim.hw.logarithm import OCTAVE_BITS
 from tensim.hw.plan import Plan
-from tensim.hw.ram import Ram
-from tensim.hw.stages import BIT_LENGTH_LATENCY, Stages, bit_length, magnitude
 from tensim.hw.tiles import TileWalk
 
 
@@ -25,7 +25,7 @@ class GramStore(wiring.Component):
     A mode's bit of `built` rises with its exponent and stays until `release`. Reads take two clocks.
     """
 
-    def __init__(self, plan: Plan, family: str | None) -> None:
+    def __init__(self, plan: Plan, family: Family) -> None:
         self._plan, self._family = plan, family
         super().__init__({
             "place": In(PLACE), "entry": In(signed(plan.gram_bits - 1)), "release": In(1),
@@ -36,7 +36,7 @@ class GramStore(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         plan, stages = self._plan, Stages(m)
-        m.submodules.ram = ram = Ram(plan.gram_bits, plan.gram_starts[-1], self._family)
+        m.submodules.ram = ram = self._family.ram(plan.gram_bits, plan.gram_starts[-1])
         m.d.comb += [ram.read_address.eq(self.address), self.value.eq(ram.data)]
 
         halves = [size // 2 for size in plan.formats.shape]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tensim.hw.lib.counters import preset
 from tensim.hw.plan import Plan
 from tensim.hw.plan_record import plan_signature
 from tensim.model.arrays import IntArray
@@ -14,11 +15,6 @@ LABEL_BITS = 16
 SATURATED_BIT = 16
 NO_MODEL_BIT = 17
 SCALER_WORDS = 4  # gain, shift, and the bias's low and high halves
-
-
-def preset(count: int) -> int:
-    """What a counter starts from so that its sign bit marks the last of `count` steps."""
-    return count - 2
 
 
 def header(plan: Plan, size: Size) -> dict[str, int]:

@@ -6,10 +6,10 @@ from amaranth import Cat, Const, Module, Mux, Signal, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from tensim.hw.lib.families import Family
+from tensim.hw.lib.pipeline import Stages, named
 from tensim.hw.plan import Plan, ceil_div
-from tensim.hw.primitives import SinglePortRam, multiply
 from tensim.hw.sample_store import element_shape
-from tensim.hw.stages import Stages, named
 from tensim.hw.steps import Row
 
 # Nets with many loads are slow, and a flag steers every bit of a lane.
@@ -43,7 +43,7 @@ class LaneGroup(wiring.Component):
     The sums leave through a shift chain, one a clock from X + 4, or from X + 5 in a compact plan.
     """
 
-    def __init__(self, plan: Plan, index: int, family: str | None) -> None:
+    def __init__(self, plan: Plan, index: int, family: Family) -> None:
         self._plan, self._index, self._family = plan, index, family
         super().__init__(
             {"bus": In(bus_layout(plan)), "tile_row": In(element_shape(plan)), "o": Out(sum_layout(plan))}
@@ -100,7 +100,7 @@ class LaneGroup(wiring.Component):
         written_lane = stages.local(bus.write_lane)
         operands, products = [], []
         for lane in range(plan.group_lanes):
-            m.submodules[f"memory_{lane}"] = ram = SinglePortRam(plan.lane_depth, 1 + lag, self._family)
+            m.submodules[f"memory_{lane}"] = ram = self._family.lane_ram(plan.lane_depth, 1 + lag)
             write = stages.data(written & (written_lane == lane))
             m.d.comb += [
                 ram.address.eq(addresses[lane]),
@@ -115,7 +115,7 @@ class LaneGroup(wiring.Component):
                 takes_column, column = tiled[lane]
                 own = Mux(takes_column, column, own)
             operands.append(stages.data(named(m, own, "own"), 1 - lag))
-            products.append(multiply(stages, f"multiplier_{lane}", shared[lane], operands[-1], self._family))
+            products.append(self._family.multiply(stages, f"multiplier_{lane}", shared[lane], operands[-1]))
         return operands, products
 
     def _tile_choices(self, stages: Stages, lag: int) -> list[tuple[Any, Any]]:

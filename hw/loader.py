@@ -6,11 +6,11 @@ from amaranth import Cat, Module, Mux, Signal, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from tensim.hw.counters import Countdown
-from tensim.hw.image import SCALER_WORDS, header, preset
+from tensim.hw.image import SCALER_WORDS, header
+from tensim.hw.lib.counters import Countdown, preset
+from tensim.hw.lib.pipeline import Stages
 from tensim.hw.plan import Plan
 from tensim.hw.plan_record import plan_signature
-from tensim.hw.stages import Stages
 
 IMAGE_WORD = data.StructLayout({"data": 16, "last": 1})
 

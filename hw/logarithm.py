@@ -10,8 +10,8 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from tensim.hw.latency import log_latency, root_latency, table_latency
-from tensim.hw.ram import look_up
-from tensim.hw.stages import Stages, extended, highest, magnitude
+from tensim.hw.lib.families import PORTABLE, Family
+from tensim.hw.lib.pipeline import Stages, extended, highest, magnitude
 from tensim.hw.tables import FALL_BITS, K_TABLE, LOG_TABLE, POWER_TABLE
 from tensim.model import logarithm as ref
 from tensim.model.fixed import LEFT_OUT, LEVEL_BASE
@@ -34,9 +34,7 @@ DISTANCE = data.StructLayout({"distance": DISTANCE_BITS + 1, "last": 1})
 SIMILARITY = data.StructLayout({"similarity": signed(16), "last": 1})
 
 
-def _log2(
-    stages: Stages, name: str, value: Any, less: Any, compact: bool, family: str | None
-) -> tuple[Any, Any]:
+def _log2(stages: Stages, name: str, value: Any, less: Any, compact: bool, family: Family) -> tuple[Any, Any]:
     """`log2(value) - less` after `log_latency`, and whether `value` was zero. `less` comes a stage late."""
     starts, slack, read = range(0, len(value), 8), int(not compact), table_latency(compact)
     used = stages.data(Cat(value[start : start + 8].any() for start in starts), slack)
@@ -54,7 +52,7 @@ def _log2(
     octave = Cat(stages.data(highest(top, range(8)), shape=3), stages.data(octet))
 
     index = fraction[LOG_FRACTION - ref.LOG_TABLE_BITS :]
-    correction = look_up(stages, name, LOG_TABLE, index, read, family)
+    correction = family.look_up(stages, name, LOG_TABLE, index, read)
     rough = stages.data(Cat(fraction, octave) - stages.data(less, 1 + slack), read)
     return stages.data(rough + correction), stages.data(zero, read + 2)
 
@@ -63,7 +61,7 @@ class TermUnit(wiring.Component):
     """`(s - t)^2 / (s t)` for `count` energies a clock. Latency `root_latency`."""
 
     def __init__(
-        self, energy_bits: int, count: int = 1, compact: bool = False, family: str | None = None
+        self, energy_bits: int, count: int = 1, compact: bool = False, family: Family = PORTABLE
     ) -> None:
         self._count, self._compact, self._family = count, compact, family
         super().__init__(
@@ -94,7 +92,7 @@ class TermUnit(wiring.Component):
         entry, octave = steps[: ref.TERM_TABLE_BITS], steps[ref.TERM_TABLE_BITS :]
         octave_bits = (DISTANCE_BITS - ref.TERM_FRACTION - 1).bit_length()
         infinite = stages.data(vanished | octave[octave_bits:].any(), read + 1)
-        word = look_up(stages, f"power_table_{unit}", POWER_TABLE, entry, read, self._family)
+        word = self._family.look_up(stages, f"power_table_{unit}", POWER_TABLE, entry, read)
         shift = stages.data(octave[:octave_bits], read)
 
         rising = stages.data(Cat(word[: ref.RISING_FRACTION], 1) << shift)
@@ -111,7 +109,7 @@ class SimilarityUnit(wiring.Component):
     i: In(stream.Signature(DISTANCE))
     o: Out(stream.Signature(SIMILARITY))
 
-    def __init__(self, compact: bool = False, family: str | None = None) -> None:
+    def __init__(self, compact: bool = False, family: Family = PORTABLE) -> None:
         self._compact, self._family = compact, family
         super().__init__()
 
@@ -129,7 +127,7 @@ class SimilarityUnit(wiring.Component):
         )
 
         position = log[LOG_FRACTION - 3 - ref.K_STEP_BITS :]
-        word = look_up(stages, "k_table", K_TABLE, position[ref.K_STEP_BITS :], read, self._family)
+        word = self._family.look_up(stages, "k_table", K_TABLE, position[ref.K_STEP_BITS :], read)
         step = stages.data(position[: ref.K_STEP_BITS], read)
 
         fall, half = word[:FALL_BITS], ref.K_STEP_BITS // 2

@@ -4,7 +4,7 @@ from typing import Any
 
 from amaranth import Cat, Const, Mux
 
-from tensim.hw.stages import Stages, extended
+from tensim.hw.lib.pipeline import Stages, extended
 from tensim.model.energies import NORMAL_BITS
 from tensim.model.formats import GRAM_LOW_BITS, OPERAND_BITS
 

@@ -6,11 +6,10 @@ from amaranth import Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from tensim.hw.counters import Countdown, Odometer
-from tensim.hw.image import preset
+from tensim.hw.lib.counters import Countdown, Odometer, preset
+from tensim.hw.lib.pipeline import named, select
 from tensim.hw.loader import header_layout
 from tensim.hw.plan import Plan
-from tensim.hw.stages import named, select
 from tensim.hw.steps import PACE, STEP, Row, column_loops
 from tensim.model.formats import Form, gram_row_length
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from tensim.hw.blocks import SINGLE_PORT_WORDS, block_count, in_logic
+from tensim.hw.lib.families import FAMILIES, SINGLE_PORT_WORDS
 from tensim.hw.plan import Plan, ceil_div
 from tensim.hw.tables import K_TABLE, LOG_TABLE, POWER_TABLE, SCALER_FIELDS
 from tensim.model.logarithm import DISTANCE_BITS
@@ -35,7 +35,7 @@ def _store(plan: Plan, banks: int) -> tuple[int, int, int]:
 def store_blocks(plan: Plan, banks: int, family: str) -> int:
     """The block RAMs of one copy of the sample."""
     count, width, depth = _store(plan, banks)
-    return count * block_count(width, depth, family)
+    return count * FAMILIES[family].blocks(width, depth)
 
 
 def _memories(plan: Plan, family: str) -> Iterator[tuple[int, int, int]]:
@@ -64,7 +64,9 @@ def _logic(plan: Plan, family: str) -> int:
     crossbars = sum(banks * (banks.bit_length() - 1) * (bits + 6) for banks in _store_banks(plan))
     buffered = plan.group_lanes * (plan.energy_bits + plan.buffers * (plan.sum_bits + 16))
     small = sum(
-        count * width * depth for count, width, depth in _memories(plan, family) if in_logic(depth, family)
+        count * width * depth
+        for count, width, depth in _memories(plan, family)
+        if not FAMILIES[family].blocks(width, depth)
     )
     scaler = 330 * bool(plan.formats.scaler_entries)
     if family == "ice40":
@@ -77,7 +79,9 @@ def _logic(plan: Plan, family: str) -> int:
 @lru_cache(maxsize=4096)
 def resources(plan: Plan, family: str) -> Resources:
     """For a whole bitstream, the link included."""
-    blocks = sum(count * block_count(width, depth, family) for count, width, depth in _memories(plan, family))
+    blocks = sum(
+        count * FAMILIES[family].blocks(width, depth) for count, width, depth in _memories(plan, family)
+    )
     single_port = plan.lanes * ceil_div(plan.lane_depth, SINGLE_PORT_WORDS) if family == "ice40" else 0
     if plan.single_port_sample:
         single_port += ceil_div(plan.stored_elements, SINGLE_PORT_WORDS)

@@ -7,12 +7,12 @@ from amaranth import Cat, Const, Module, Mux, Shape, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from tensim.hw.counters import Odometer
 from tensim.hw.latency import is_wide
+from tensim.hw.lib.counters import Odometer
+from tensim.hw.lib.families import Family
+from tensim.hw.lib.memories import READ_LATENCY, Ram
+from tensim.hw.lib.pipeline import Stages, bit_length, magnitude, select
 from tensim.hw.plan import Plan, ceil_div
-from tensim.hw.primitives import SinglePortRam
-from tensim.hw.ram import READ_LATENCY, Ram
-from tensim.hw.stages import Stages, bit_length, magnitude, select
 from tensim.model.formats import Scaler
 from tensim.model.frontend import RAIL
 
@@ -105,7 +105,7 @@ class SampleStore(wiring.Component):
     An element lies in bank `address % banks`. Strides are odd, so those of one read never share a bank.
     """
 
-    def __init__(self, plan: Plan, banks: int, count: int, family: str | None) -> None:
+    def __init__(self, plan: Plan, banks: int, count: int, family: Family) -> None:
         self._plan, self._banks, self._count, self._family = plan, banks, count, family
         super().__init__({
             "write": In(write_layout(plan)), "address": In(range(plan.stored_elements)),
@@ -117,14 +117,14 @@ class SampleStore(wiring.Component):
         m = Module()
         plan, write = self._plan, self.write
         if plan.single_port_sample:
-            m.submodules.ram = ram = SinglePortRam(plan.stored_elements, READ_LATENCY, self._family)
+            m.submodules.ram = ram = self._family.lane_ram(plan.stored_elements, READ_LATENCY)
             m.d.comb += [
                 ram.address.eq(Mux(write.valid, write.address, self.address)), ram.write.eq(write.valid),
                 ram.write_data.eq(write.elements[0]), self.elements.eq(ram.data),
             ]  # fmt: skip
             return m
         depth = ceil_div(plan.stored_elements, self._banks)
-        rams = [Ram(plan.formats.stored.bits, depth, self._family) for _ in range(self._banks)]
+        rams = [self._family.ram(plan.formats.stored.bits, depth) for _ in range(self._banks)]
         for bank, ram in enumerate(rams):
             m.submodules[f"bank_{bank}"] = ram
         self._write(m, rams)

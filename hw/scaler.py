@@ -7,11 +7,11 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from tensim.hw.latency import SCALER_LATENCY
+from tensim.hw.lib.families import MULTIPLY_LATENCY, PORTABLE, Family
+from tensim.hw.lib.memories import READ_LATENCY
+from tensim.hw.lib.pipeline import Stages, magnitude
 from tensim.hw.loader import table_write_layout
 from tensim.hw.plan import Plan
-from tensim.hw.primitives import MULTIPLY_LATENCY, multiply
-from tensim.hw.ram import READ_LATENCY, Ram
-from tensim.hw.stages import Stages, magnitude
 from tensim.hw.tables import SCALER_FIELDS
 from tensim.model.formats import Port
 
@@ -19,7 +19,7 @@ from tensim.model.formats import Port
 class InputScaler(wiring.Component):
     """`(count * gain + bias) >> shift`, saturated to 16 bits, one a clock. Latency SCALER_LATENCY."""
 
-    def __init__(self, plan: Plan, family: str | None = None) -> None:
+    def __init__(self, plan: Plan, family: Family = PORTABLE) -> None:
         self._formats, self._family = plan.formats, family
         super().__init__({
             "table": In(table_write_layout(plan)),
@@ -39,7 +39,7 @@ class InputScaler(wiring.Component):
             width, written = SCALER_FIELDS[word], self.table.valid & (self.table.index[:2] == word)
             if entries == 1:
                 return Stages(m, written).data(self.table.data[:width])
-            m.submodules[f"field_{word}"] = ram = Ram(width, entries, self._family)
+            m.submodules[f"field_{word}"] = ram = self._family.ram(width, entries)
             m.d.comb += [
                 ram.write.eq(written), ram.write_address.eq(self.table.index[2:]),
                 ram.write_data.eq(self.table.data),
@@ -49,7 +49,7 @@ class InputScaler(wiring.Component):
 
         count = Cat(self.i.p[:-1], ~self.i.p[-1]) if port is Port.U16 else self.i.p
         count = count if port is Port.U8 else count.as_signed()
-        product = multiply(stages, "multiplier", stages.data(count, READ_LATENCY), field(0, 0), self._family)
+        product = self._family.multiply(stages, "multiplier", stages.data(count, READ_LATENCY), field(0, 0))
         bias = Cat(field(2, MULTIPLY_LATENCY), field(3, MULTIPLY_LATENCY)).as_signed()
         shifted = stages.data(stages.data(product + bias) >> field(1, MULTIPLY_LATENCY + 1))
         rail = Mux(shifted[-1], Port.S16.low, Port.S16.high)

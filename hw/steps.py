@@ -6,10 +6,9 @@ from amaranth import Cat, Module, Signal
 from amaranth.lib import data, enum, wiring
 from amaranth.lib.wiring import In, Out
 
-from tensim.hw.counters import Countdown, Loop, merged
-from tensim.hw.image import preset
+from tensim.hw.lib.counters import Countdown, Loop, merged, preset
+from tensim.hw.lib.pipeline import Stages
 from tensim.hw.plan import Plan
-from tensim.hw.stages import Stages
 
 
 class Row(enum.Enum, shape=3):  # type: ignore[call-arg]  # Amaranth's enums are untyped

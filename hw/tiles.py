@@ -7,10 +7,10 @@ from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from tensim.hw.counters import Odometer
+from tensim.hw.lib.counters import Odometer
+from tensim.hw.lib.pipeline import Stages, select
 from tensim.hw.plan import Plan
 from tensim.hw.sample_store import arrival_layout
-from tensim.hw.stages import Stages, select
 from tensim.hw.steps import PACE, STEP, Row, column_loops
 
 

@@ -8,8 +8,9 @@ from amaranth.lib.wiring import In, Out
 
 from tensim.hw.collector import SCORE
 from tensim.hw.image import LABEL_BITS, NO_MODEL_BIT
-from tensim.hw.ram import READ_LATENCY, Ram
-from tensim.hw.stages import Stages, extended
+from tensim.hw.lib.families import PORTABLE, Family
+from tensim.hw.lib.memories import READ_LATENCY
+from tensim.hw.lib.pipeline import Stages, extended
 
 RESULT_WORD = data.StructLayout({"data": 32, "last": 1})
 
@@ -25,14 +26,14 @@ class Verdict(wiring.Component):
     refuse: In(1)
     result: Out(stream.Signature(RESULT_WORD))
 
-    def __init__(self, classes: int, family: str | None = None) -> None:
+    def __init__(self, classes: int, family: Family = PORTABLE) -> None:
         self._classes, self._family = classes, family
         super().__init__()
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         stages, scores = Stages(m), self.scores
-        m.submodules.queue = queue = Ram(32, self._classes + 1, self._family)
+        m.submodules.queue = queue = self._family.ram(32, self._classes + 1)
         written, read, label = (
             Signal(range(self._classes + 1), name=name) for name in ("written", "read", "label")
         )

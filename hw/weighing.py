@@ -6,7 +6,7 @@ from amaranth import Module, Mux, Signal, signed
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from tensim.hw.counters import Countdown
+from tensim.hw.lib.counters import Countdown
 from tensim.hw.loader import header_layout
 from tensim.hw.logarithm import SIMILARITY
 from tensim.hw.plan import Plan

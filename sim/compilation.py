@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from tensim.boards.cache import cached, content_key
+from tensim.boards.flow.cache import cached, content_key
 from tensim.model.errors import CheckFailed
 from tensim.model.progress import Progress, silent
 from tensim.sim.simulator import Simulator, cxx_compiler

@@ -5,9 +5,9 @@ from pathlib import Path
 from amaranth.back import rtlil
 from amaranth.lib import wiring
 
-from tensim.boards.cache import cached, content_key
-from tensim.boards.toolchain import synthesis_script
-from tensim.boards.yowasp import ice40_cell_models, run_tool, tool_versions
+from tensim.boards.flow.cache import cached, content_key
+from tensim.boards.flow.toolchain import synthesis_script
+from tensim.boards.flow.yowasp import ice40_cell_models, run_tool, tool_versions
 from tensim.model.progress import Progress, silent
 from tensim.sim.runner import TOP
 

@@ -14,7 +14,7 @@ from amaranth.lib import wiring
 from cocotb_tools import config as cocotb_config
 from find_libpython import find_libpython
 
-from tensim.boards.process import run_with_progress
+from tensim.boards.flow.process import run_with_progress
 from tensim.hw.verilog import to_verilog
 from tensim.model.errors import CheckFailed, ToolMissing
 from tensim.model.files import write_atomically

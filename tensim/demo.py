@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from tensim.boards.build import build
 from tensim.boards.fitting import train_for_board
+from tensim.boards.flow.build import build
+from tensim.boards.flow.record import Build
 from tensim.boards.planning import estimate
-from tensim.boards.record import Build
 from tensim.boards.table import BOARDS
 from tensim.evaluation import Evaluation, evaluate
 from tensim.model.arrays import AnyArray

@@ -9,7 +9,7 @@ from amaranth.back import rtlil
 from amaranth.hdl import Assert, Cover
 from amaranth.lib import wiring
 
-from tensim.boards.yowasp import compile_tool
+from tensim.boards.flow.yowasp import compile_tool
 
 TIME_LIMIT = 300  # seconds, against a solver that never ends
 

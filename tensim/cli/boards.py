@@ -41,7 +41,7 @@ def build(
     model, chosen = load(model_path), find_board(board)
     check_output_folder(output)
 
-    from tensim.boards.build import build as make
+    from tensim.boards.flow.build import build as make
     from tensim.sim.verify import check_vectors
 
     check = None if skip_check else check_vectors
@@ -72,8 +72,8 @@ def program(
     as_json: Json = False,
 ) -> None:
     """Put a bitstream on a board."""
-    from tensim.boards import programmer
-    from tensim.boards.record import read_build
+    from tensim.boards.flow.record import read_build
+    from tensim.boards.host import programmer
 
     made = read_build(folder)
     made.require_timing()
@@ -88,7 +88,7 @@ def load(
     as_json: Json = False,
 ) -> None:
     """Load a model into a programmed board."""
-    from tensim.boards.driver import Connection
+    from tensim.boards.host.driver import Connection
     from tensim.model import modelfile
 
     model = modelfile.load(model_path)

@@ -125,7 +125,7 @@ def verify(
 
 
 def _verify_board(fixed: "FixedModel", elements: "IntArray", port: str, as_json: bool) -> None:
-    from tensim.boards.driver import Connection
+    from tensim.boards.host.driver import Connection
     from tensim.hw.image import result_words
     from tensim.hw.schedule import cycles
 

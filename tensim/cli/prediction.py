@@ -98,7 +98,7 @@ def _classify(
     for rows in batches(len(X), fixed.formats.elements):
         elements[rows], clipped[rows] = fixed.encode(X[rows])
     if port:
-        from tensim.boards.driver import Connection
+        from tensim.boards.host.driver import Connection
 
         with Connection(port) as board:
             outcome = board.classify(fixed, elements, terminal.progress)

@@ -10,7 +10,7 @@ from tensim.model.errors import InputError
 from tensim.model.progress import Progress
 
 if TYPE_CHECKING:
-    from tensim.boards.record import Build
+    from tensim.boards.flow.record import Build
     from tensim.hw.plan import Plan
     from tensim.model.trained import Model
 
@@ -36,7 +36,7 @@ def find_target(
     build_folder: Path | None = None,
     progress: Progress = terminal.progress,
 ) -> Target:
-    from tensim.boards.record import read_build
+    from tensim.boards.flow.record import read_build
 
     if build_folder is None:
         return Target(find_board(board_name) if board_name else _default_board(model, progress))

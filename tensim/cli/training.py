@@ -69,7 +69,7 @@ def train(
     chosen = find_board(board) if board else None
     check_output_file(output, data, test, test_labels, reading["labels"])
 
-    from tensim.boards.record import read_build
+    from tensim.boards.flow.record import read_build
     from tensim.model.options import TrainingOptions
 
     plan = read_build(like).plan if like else None

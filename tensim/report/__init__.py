@@ -4,7 +4,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from tensim import wording
-from tensim.boards.record import Build
+from tensim.boards.flow.record import Build
 from tensim.boards.table import Board
 from tensim.model.checks import shape_text
 from tensim.model.files import write_atomically

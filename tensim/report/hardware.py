@@ -3,9 +3,9 @@
 from bisect import bisect_left
 from dataclasses import dataclass, replace
 
-from tensim.boards.build import cached_build
+from tensim.boards.flow.build import cached_build
+from tensim.boards.flow.record import Build
 from tensim.boards.planning import estimate, fits
-from tensim.boards.record import Build
 from tensim.boards.table import BOARDS, Board
 from tensim.hw.plan import Plan
 from tensim.hw.schedule import cycles

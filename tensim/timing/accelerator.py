@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from tensim.boards.build import cached_build
+from tensim.boards.flow.build import cached_build
+from tensim.boards.flow.record import Build
 from tensim.boards.planning import estimate
-from tensim.boards.record import Build
 from tensim.boards.table import Board
 from tensim.hw.link.protocol import link_seconds
 from tensim.hw.resources import multipliers

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from tensim.boards.record import read_build
+from tensim.boards.flow.record import read_build
 from tensim.boards.table import Board
 from tensim.hw.link.protocol import BAUD
 from tensim.model.arrays import AnyArray

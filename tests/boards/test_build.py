@@ -8,13 +8,13 @@ from amaranth import Module
 from amaranth.lib import wiring
 from toy import toy_model
 
-import tensim.boards.build as flow
-from tensim.boards import toolchain
-from tensim.boards.build import build, cached_build
+import tensim.boards.flow.build as flow
+from tensim.boards.flow import toolchain
+from tensim.boards.flow.build import build, cached_build
+from tensim.boards.flow.record import BITSTREAM, read_build
+from tensim.boards.flow.toolchain import LOGS, Routed
 from tensim.boards.planning import estimate
-from tensim.boards.record import BITSTREAM, read_build
 from tensim.boards.table import BOARDS
-from tensim.boards.toolchain import LOGS, Routed
 from tensim.hw.link.link import PINS
 from tensim.model.errors import CheckFailed, InputError
 from tensim.model.formats import Form

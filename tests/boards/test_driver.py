@@ -11,7 +11,7 @@ from simulated_port import Fault, HostStopped, SimulatedPort
 from toy import toy_data, toy_model
 
 from tensim.boards.driver import Connection
-from tensim.boards.exchange import END, TIMEOUTS, Exchanger
+from tensim.boards.host.exchange import END, TIMEOUTS, Exchanger
 from tensim.hw.image import model_image
 from tensim.hw.link import protocol
 from tensim.hw.link.device import Device

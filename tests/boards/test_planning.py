@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from tensim.boards.floorplan import floorplan, pin
+from tensim.boards.flow.floorplan import floorplan, pin
 from tensim.boards.planning import estimate, fits
 from tensim.boards.table import BOARDS
 from tensim.model.errors import CheckFailed
@@ -76,5 +76,8 @@ def test_the_floorplan_gives_every_multiplier_and_lane_memory_a_site_of_its_own(
     assert not floorplan(found.plan, BOARDS["ulx3s-45f"]).sites
     names = ("array.group_0.memory_0.block_0_0", "terms.log_table_0.block_0_0.0.0")
     cells = {f"device.core.{name}": {"type": "DP16KD", "attributes": {}} for name in names}
-    pin(cells, planned)
+    with pytest.raises(CheckFailed, match=r"places energies_0\.low_product\.dsp, and 0 cells"):
+        pin(cells, planned)
+    lane = "group_0.memory_0.block_0_0"
+    pin(cells, planned._replace(sites={lane: planned.sites[lane]}))
     assert [cell["attributes"]["BEL"] for cell in cells.values()] == ["X8/Y70/EBR2", "X60/Y82/EBR1"]

@@ -5,10 +5,10 @@ import pytest
 from amaranth import Module
 from amaranth.sim import Simulator
 
-from tensim.boards.clocking import ResetHold
-from tensim.boards.pll import pll_for, settings
+from tensim.boards.flow.clocking import ResetHold
+from tensim.boards.flow.pll import pll_for, settings
+from tensim.boards.flow.yowasp import run_tool
 from tensim.boards.table import BOARDS, find_board
-from tensim.boards.yowasp import run_tool
 from tensim.model.errors import InputError
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tensim.boards.programmer import program
+from tensim.boards.host.programmer import program
 from tensim.boards.table import BOARDS
 from tensim.model.errors import InputError, ToolMissing
 

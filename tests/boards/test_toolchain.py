@@ -7,12 +7,17 @@ from amaranth import Cat, Module, Signal
 from amaranth.back import rtlil
 from amaranth.lib import memory, wiring
 
-from tensim.boards.pll import pll_for
+from tensim.boards.flow.pll import pll_for
+from tensim.boards.flow.toolchain import (
+    check_multiplier_registers,
+    place_and_route,
+    synthesis_script,
+    tool_inputs,
+)
+from tensim.boards.flow.yowasp import run_tool
 from tensim.boards.table import BOARDS
-from tensim.boards.toolchain import check_multiplier_registers, place_and_route, synthesis_script, tool_inputs
-from tensim.boards.yowasp import run_tool
+from tensim.hw.lib.families import ICE40
 from tensim.hw.link.link import PINS
-from tensim.hw.primitives import Multiplier
 from tensim.model.errors import CheckFailed
 
 
@@ -28,7 +33,7 @@ class Chain(wiring.Component):
         value = count = Signal(self.counter_bits)
         m.d.sync += count.eq(count + self.rx)
         for index in range(self.multipliers):
-            m.submodules[f"dsp_{index}"] = dsp = Multiplier("ice40")
+            m.submodules[f"dsp_{index}"] = dsp = ICE40.multiplier()
             m.d.comb += [dsp.a.eq(value), dsp.b.eq(count)]
             value = dsp.product
         m.d.comb += Cat(self.tx, self.ready, self.busy, self.error).eq(value[-4:])

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tensim.boards.yowasp import run_tool
+from tensim.boards.flow.yowasp import run_tool
 from tensim.model.errors import CheckFailed, InputError
 
 

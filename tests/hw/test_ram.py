@@ -5,30 +5,28 @@ import random
 import pytest
 from amaranth.sim import Simulator
 
-from tensim.hw.blocks import block_count
-from tensim.hw.ram import Ram
+from tensim.hw.lib.families import ECP5, ICE40, PORTABLE
 
 
 @pytest.mark.parametrize(
     ("family", "width", "depth", "blocks"),
     [
-        (None, 9, 37, None),
-        ("ice40", 16, 700, 3),
-        ("ice40", 39, 409, 5),
-        ("ecp5", 16, 9, 0),
-        ("ecp5", 16, 1100, 2),
-        ("ecp5", 24, 4224, 12),
-        ("ecp5", 8, 8500, 5),
-        ("ecp5", 8, 17000, 10),
+        (PORTABLE, 9, 37, 0),
+        (ICE40, 16, 700, 3),
+        (ICE40, 39, 409, 5),
+        (ECP5, 16, 9, 0),
+        (ECP5, 16, 1100, 2),
+        (ECP5, 24, 4224, 12),
+        (ECP5, 8, 8500, 5),
+        (ECP5, 8, 17000, 10),
     ],
 )
 def test_every_block_holds_its_own_words(family, width, depth, blocks):
-    if family:
-        assert block_count(width, depth, family) == blocks
+    assert family.blocks(width, depth) == blocks
     rng = random.Random(depth)
     edges = {address for bit in range(15) for address in ((1 << bit) - 1, 1 << bit) if address < depth}
     words = {address: rng.getrandbits(width) for address in {*edges, depth - 1, *rng.sample(range(depth), 9)}}
-    ram, read = Ram(width, depth, family), {}
+    ram, read = family.ram(width, depth), {}
 
     async def bench(context):
         context.set(ram.write, 1)

@@ -9,9 +9,9 @@ from amaranth.lib import wiring
 from toy import toy_model
 
 import tensim.sim.verify
-from tensim.hw import primitives
 from tensim.hw.core import Core
 from tensim.hw.image import SATURATED_BIT, model_image, sample_words
+from tensim.hw.lib import families
 from tensim.hw.plan import small_plan
 from tensim.model import energies
 from tensim.model.errors import CheckFailed
@@ -72,13 +72,13 @@ def test_a_rounding(fails, monkeypatch):
 
 
 def test_a_sign(fails, monkeypatch):
-    elaborate = primitives.Multiplier.elaborate
+    elaborate = families.Multiplier.elaborate
 
     def unsigned(multiplier, platform):
         multiplier.a = multiplier.a.as_unsigned()
         return elaborate(multiplier, platform)
 
-    monkeypatch.setattr(primitives.Multiplier, "elaborate", unsigned)
+    monkeypatch.setattr(families.Multiplier, "elaborate", unsigned)
     fails("stage energy")
 
 

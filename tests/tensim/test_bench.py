@@ -3,8 +3,8 @@ import json
 import pytest
 from toy import toy_data, toy_model
 
+from tensim.boards.flow.record import Build, write_record
 from tensim.boards.planning import estimate
-from tensim.boards.record import Build, write_record
 from tensim.boards.table import BOARDS
 from tensim.model.errors import CheckFailed, InputError, ToolMissing
 from tensim.sim.verify import Verification

@@ -10,7 +10,7 @@ from amaranth import Module, Signal
 from amaranth.lib import wiring
 from simulated_port import SimulatedPort
 
-from tensim.boards.exchange import END, Exchanger
+from tensim.boards.host.exchange import END, Exchanger
 from tensim.hw.link.link import PINS, Link
 from tensim.hw.link.protocol import (
     BAUD,

@@ -5,8 +5,12 @@ from typing import Any
 
 from amaranth import Cat, Module, Signal, signed
 
-from tensim.hw.image import preset
-from tensim.hw.stages import highest, select
+from tensim.hw.lib.pipeline import highest, select
+
+
+def preset(count: int) -> int:
+    """What a counter starts from so that its sign bit marks the last of `count` steps."""
+    return count - 2
 
 
 class Countdown:

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from tensim.boards.table import Board
-from tensim.hw.blocks import block_count
+from tensim.hw.lib.families import ECP5
 from tensim.hw.plan import Plan, ceil_div
+from tensim.model.errors import CheckFailed
 
 _MULTIPLIER_ROWS = (58, 34, 10)  # starting near the spare RAM
 _SPARE_RAM_ROW = 82
@@ -40,7 +41,7 @@ def floorplan(plan: Plan, board: Board) -> Floorplan:
     rows = ceil_div(len(chain), _ROW_LENGTH)
     if board.multipliers != _ROW_LENGTH * len(_MULTIPLIER_ROWS) or rows == 1:
         return Floorplan({}, [])
-    one_block = block_count(16, plan.lane_depth, board.family) == 1
+    one_block = ECP5.blocks(16, plan.lane_depth) == 1
     sites = {}
     for index, (multiplier, memory) in enumerate(chain):
         row, place = divmod(index * rows * _ROW_LENGTH // len(chain), _ROW_LENGTH)
@@ -53,9 +54,11 @@ def floorplan(plan: Plan, board: Board) -> Floorplan:
 
 def pin(cells: dict[str, Any], planned: Floorplan) -> None:
     """Give a netlist's cells their sites. Sorting by name keeps each block's memories together."""
-    for name, cell in cells.items():
-        if site := planned.sites.get(".".join(name.split(".")[-3:])):
-            cell["attributes"]["BEL"] = site
+    for ending, site in planned.sites.items():
+        matches = [cell for name, cell in cells.items() if f".{name}".endswith(f".{ending}")]
+        if len(matches) != 1:
+            raise CheckFailed(f"The floorplan places {ending}, and {len(matches)} cells have that name.")
+        matches[0]["attributes"]["BEL"] = site
     others = [
         cell
         for _, cell in sorted(cells.items())

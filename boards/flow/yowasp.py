@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from tensim.boards.process import run_with_progress
+from tensim.boards.flow.process import run_with_progress
 from tensim.boards.table import Family
 from tensim.model.errors import CheckFailed, InputError
 from tensim.model.progress import Progress, silent

@@ -8,12 +8,12 @@ from typing import Any
 
 from amaranth.lib import wiring
 
-from tensim.boards.floorplan import Floorplan, pin
-from tensim.boards.pll import Pll
+from tensim.boards.flow.floorplan import Floorplan, pin
+from tensim.boards.flow.pll import Pll
+from tensim.boards.flow.yowasp import run_tool
 from tensim.boards.table import Board, Family
 from tensim.boards.top import Top, new_platform
-from tensim.boards.yowasp import run_tool
-from tensim.hw.ram import IGNORE_COLLISIONS
+from tensim.hw.lib.memories import IGNORE_COLLISIONS
 from tensim.model.errors import CheckFailed
 from tensim.model.progress import Progress, silent
 

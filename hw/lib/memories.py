@@ -1,14 +1,14 @@
 """Memories that map onto a known number of RAM blocks."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from amaranth import Cat, Module, Signal
 from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
-from tensim.hw.blocks import block_shape, in_logic
-from tensim.hw.stages import Stages, select
+from tensim.hw.lib.pipeline import Stages, select
 
 READ_LATENCY = 2
 
@@ -16,10 +16,50 @@ READ_LATENCY = 2
 # before synthesis Yosys surrounds every block with bypass logic.
 IGNORE_COLLISIONS = "setparam -set COLLISION_X_MASK 1'b1 t:$memrd_v2 r:CLK_ENABLE=1 %i"
 
+# A slow block takes most of a clock to answer, which leaves time to choose between two. A choice among
+# more is finished in the next clock, in the way of the reader's own logic, so it must save enough blocks.
+_LATE_CHOICE_PRICE = 1.4
+_MOST_DOWN = 8
 
-def logic_style(family: str | None) -> dict[str, str]:
-    """Attributes that keep a small memory out of block RAM."""
-    return {} if family is None else {"ram_style": "distributed" if family == "ecp5" else "logic"}
+
+def ceil_div(count: int, each: int) -> int:
+    return -(-count // each)
+
+
+@dataclass(frozen=True)
+class RamBlocks:
+    """How a family's memories are cut into blocks. With no `shapes`, that is left to the synthesiser."""
+
+    shapes: tuple[tuple[int, int], ...] = ()  # each width and depth that a block can have
+    logic_depth: int = 0  # a memory this shallow is cheaper in logic
+    logic_style: str | None = None
+    slow: bool = False
+
+    @property
+    def logic_attributes(self) -> dict[str, str]:
+        """What keeps a small memory out of block RAM."""
+        return {"ram_style": self.logic_style} if self.logic_style else {}
+
+    def hold(self, depth: int) -> bool:
+        return bool(self.shapes) and depth > self.logic_depth
+
+    def shape(self, width: int, depth: int) -> tuple[int, int]:
+        """The width and depth of the blocks to use."""
+
+        def cost(shape: tuple[int, int]) -> tuple[float, ...]:
+            across, down = ceil_div(width, shape[0]), ceil_div(depth, shape[1])
+            if not self.slow:
+                return across * down, down
+            price = 1 if down <= 2 else _LATE_CHOICE_PRICE
+            return max(down, _MOST_DOWN), across * down * price, down
+
+        return min(self.shapes, key=cost)
+
+    def count(self, width: int, depth: int) -> int:
+        if not self.hold(depth):
+            return 0
+        block_width, block_depth = self.shape(width, depth)
+        return ceil_div(width, block_width) * ceil_div(depth, block_depth)
 
 
 class Ram(wiring.Component):
@@ -28,8 +68,8 @@ class Ram(wiring.Component):
     `early` follows `read_address` by one enabled clock, straight from the blocks; `data` by two.
     """
 
-    def __init__(self, width: int, depth: int, family: str | None, contents: Sequence[int] = ()) -> None:
-        self._width, self._depth, self._family, self._contents = width, depth, family, contents
+    def __init__(self, width: int, depth: int, blocks: RamBlocks, contents: Sequence[int] = ()) -> None:
+        self._width, self._depth, self._blocks, self._contents = width, depth, blocks, contents
         super().__init__({
             "write": In(1), "write_address": In(range(depth)), "write_data": In(width),
             "enable": In(1, init=1), "read_address": In(range(depth)),
@@ -38,13 +78,10 @@ class Ram(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        if self._family is None or in_logic(self._depth, self._family):
-            width, depth, attrs = self._width, 1 << len(self.read_address), logic_style(self._family)
+        if self._blocks.hold(self._depth):
+            (width, depth), attrs = self._blocks.shape(self._width, self._depth), {"ram_style": "block"}
         else:
-            (width, depth), attrs = (
-                block_shape(self._width, self._depth, self._family),
-                {"ram_style": "block"},
-            )
+            width, depth, attrs = self._width, 1 << len(self.read_address), self._blocks.logic_attributes
         bits = (depth - 1).bit_length()
         rows = [
             Cat(
@@ -56,8 +93,8 @@ class Ram(wiring.Component):
         stages = Stages(m, self.enable)
         row = stages.data(self.read_address[bits:])
         m.d.comb += self.early.eq(select(row, rows))
-        if self._family == "ecp5" and len(rows) > 2:
-            # Too many to choose from in one clock: see `block_shape`.
+        if self._blocks.slow and len(rows) > 2:
+            # Too many to choose from in one clock.
             pairs = [stages.data(select(row, rows[first : first + 2])) for first in range(0, len(rows), 2)]
             m.d.comb += self.data.eq(select(stages.data(row[1:]), pairs))
         else:
@@ -81,12 +118,3 @@ class Ram(wiring.Component):
         read = block.read_port()
         m.d.comb += [read.en.eq(self.enable), read.addr.eq(self.read_address)]
         return read.data
-
-
-def look_up(
-    stages: Stages, name: str, contents: Sequence[int], index: Any, latency: int, family: str | None
-) -> Any:
-    """`contents[index]`, `latency` stages later."""
-    stages.m.submodules[name] = table = Ram(max(contents).bit_length(), len(contents), family, contents)
-    stages.m.d.comb += [table.enable.eq(stages.enable), table.read_address.eq(index)]
-    return stages.data(table.early, latency - 1)

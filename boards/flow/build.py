@@ -6,14 +6,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from tensim.boards.cache import cache_folder, cached, content_key
-from tensim.boards.floorplan import floorplan
+from tensim.boards.flow.cache import cache_folder, cached, content_key
+from tensim.boards.flow.floorplan import floorplan
+from tensim.boards.flow.pll import PRINTED_MHZ, Pll, pll_for
+from tensim.boards.flow.record import BITSTREAM, RECORD, Build, read_build, write_record
+from tensim.boards.flow.toolchain import LOGS, ROUTING_LOG, place_and_route, tool_inputs
+from tensim.boards.flow.yowasp import tool_versions
 from tensim.boards.planning import estimate
-from tensim.boards.pll import PRINTED_MHZ, Pll, pll_for
-from tensim.boards.record import BITSTREAM, RECORD, Build, read_build, write_record
 from tensim.boards.table import Board
-from tensim.boards.toolchain import LOGS, ROUTING_LOG, place_and_route, tool_inputs
-from tensim.boards.yowasp import tool_versions
 from tensim.hw.link.device import Device
 from tensim.hw.link.protocol import BUILD_HASH_BYTES
 from tensim.hw.plan import Plan

@@ -1,0 +1,1 @@
+"""The PC's side of a board: the driver and the programmer."""

@@ -1,0 +1,73 @@
+"""The iCE40 UltraPlus."""
+
+from typing import Any
+
+from amaranth import ClockSignal, Instance, Module, Signal
+
+from tensim.hw.lib.families.portable import Family, Multiplier, PllSettings, SinglePortRam
+from tensim.hw.lib.memories import RamBlocks
+from tensim.hw.lib.pipeline import Stages, extended, select
+
+SINGLE_PORT_WORDS = 1 << 14
+
+
+class Ice40Multiplier(Multiplier):
+    def elaborate(self, platform: Any) -> Module:
+        idle = ["AHOLD", "BHOLD", "CHOLD", "DHOLD", "CI", "ACCUMCI", "SIGNEXTIN"]
+        idle += [
+            name + half for name in ("IRST", "ORST", "OLOAD", "ADDSUB", "OHOLD") for half in ("TOP", "BOT")
+        ]
+        m = Module()
+        m.submodules.dsp = Instance(
+            "SB_MAC16",
+            *(("i", name, 0) for name in idle),
+            p_A_REG=1, p_B_REG=1, p_A_SIGNED=1, p_B_SIGNED=1, p_PIPELINE_16x16_MULT_REG2=1,
+            p_TOPOUTPUT_SELECT=3, p_BOTOUTPUT_SELECT=3,
+            i_CLK=ClockSignal(), i_CE=self.enable, i_A=self.a, i_B=self.b, o_O=self.product,
+        )  # fmt: skip
+        return m
+
+
+class Ice40SinglePortRam(SinglePortRam):
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        bits = (SINGLE_PORT_WORDS - 1).bit_length()
+        outputs = [Signal(16, name="word") for _ in range(0, self._depth, SINGLE_PORT_WORDS)]
+        for index, output in enumerate(outputs):
+            m.submodules[f"block_{index}"] = Instance(
+                "SB_SPRAM256KA",
+                i_CLOCK=ClockSignal(), i_ADDRESS=extended(self.address, bits), i_DATAIN=self.write_data,
+                i_WREN=self.write & (self.address[bits:] == index), i_MASKWREN=0b1111, i_CHIPSELECT=1,
+                i_STANDBY=0, i_SLEEP=0, i_POWEROFF=1, o_DATAOUT=output,
+            )  # fmt: skip
+        stages = Stages(m)
+        early = select(stages.data(self.address[bits:]), outputs)
+        m.d.comb += self.data.eq(stages.data(early, self._latency - 1))
+        return m
+
+
+class Ice40(Family):
+    name = "ice40"
+    ram_blocks = RamBlocks(((16, 256), (8, 512), (4, 1024), (2, 2048)), logic_depth=4, logic_style="logic")
+
+    def multiplier(self) -> Multiplier:
+        return Ice40Multiplier()
+
+    def lane_ram(self, depth: int, latency: int) -> SinglePortRam:
+        return Ice40SinglePortRam(depth, latency, self.ram_blocks)
+
+    def pll(self, m: Module, settings: PllSettings, oscillator: Any, locked: Signal) -> Instance:
+        # The iCEBreaker's oscillator is on the PLL's own pin, which takes the PAD variant.
+        return Instance(
+            "SB_PLL40_PAD",
+            p_FEEDBACK_PATH="SIMPLE",
+            p_DIVR=settings.reference - 1,
+            p_DIVF=settings.feedback - 1,
+            p_DIVQ=settings.output.bit_length() - 1,
+            p_FILTER_RANGE=1,  # for a phase detector below 17 MHz
+            i_PACKAGEPIN=oscillator.io,
+            i_RESETB=1,
+            i_BYPASS=0,
+            o_PLLOUTGLOBAL=ClockSignal(),
+            o_LOCK=locked,
+        )
