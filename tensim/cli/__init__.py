@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from tensim.cli import boards, checks, data, demo, outputs, prediction, terminal, training
+from tensim.cli import boards, checks, data, demo, device, outputs, prediction, terminal, training
 from tensim.model.errors import InputError, TensimError
 
 COMMANDS = (
@@ -21,9 +21,9 @@ COMMANDS = (
     checks.verify,
     boards.build,
     checks.bench,
-    boards.program,
-    boards.load,
-    boards.emulate,
+    device.program,
+    device.load,
+    device.emulate,
     outputs.export,
     outputs.report,
 )

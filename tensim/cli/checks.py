@@ -1,11 +1,12 @@
 """`tensim estimate`, `verify` and `bench`: whether the model fits, is computed exactly, and is fast."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from typer import Option
 
 from tensim.cli import terminal
+from tensim.cli.device import verify_board
 from tensim.cli.parameters import (
     BoardName,
     BuildFolder,
@@ -21,10 +22,6 @@ from tensim.cli.paths import check_output_file, load_with_data
 from tensim.cli.target import find_target
 from tensim.model.errors import CheckFailed, InputError
 from tensim.wording import describe_model, resource_rows
-
-if TYPE_CHECKING:
-    from tensim.model.arrays import IntArray
-    from tensim.model.fixed import FixedModel
 
 
 def estimate(
@@ -90,7 +87,7 @@ def verify(
     model, dataset = load_with_data(model_path, data, reading)
     elements = model.fixed.encode(dataset.X[:limit])[0]
     if port:
-        return _verify_board(model.fixed, elements, port, as_json)
+        return verify_board(model.fixed, elements, port, as_json)
 
     from tensim.sim import verify as simulation
     from tensim.sim.blocks import block_mismatches
@@ -122,32 +119,6 @@ def verify(
     if faults:
         raise CheckFailed("\n".join(["A block differs from the integer reference:", *faults]))
     found.require()
-
-
-def _verify_board(fixed: "FixedModel", elements: "IntArray", port: str, as_json: bool) -> None:
-    from tensim.boards.host.driver import Connection
-    from tensim.hw.image import result_words
-    from tensim.hw.schedule import cycles
-
-    with Connection(port) as board:
-        identity = board.identify()
-        answered = board.classify(fixed, elements, terminal.progress)
-    expected, total = fixed.run(elements), cycles(identity.plan, fixed.size).total
-    wrong = [i for i in range(len(elements)) if result_words(answered, i) != result_words(expected, i)]
-    first = f"The first is sample {wrong[0]}." if wrong else None
-    values = {"samples": len(elements), "mismatches": len(wrong), "cycles": total, "first_mismatch": first}
-    rows = [
-        ("Checked", f"the board on {port}, build {identity.build_hash}"),
-        ("Samples", f"{len(elements):,}"),
-        ("Mismatches", f"{len(wrong):,}"),
-        ("Cycles", f"{total:,} a sample, calculated"),
-    ]
-    terminal.result(as_json, values, rows)
-    if wrong:
-        raise CheckFailed(
-            f"The board differs from the integer reference on {len(wrong)} of the samples. {first} "
-            "If `tensim verify` passes without --port, build for a lower --clock."
-        )
 
 
 @reads_data
