@@ -21,8 +21,8 @@ from tensim.boards.planning import estimate
 from tensim.boards.table import Board, find_board
 from tensim.model.arrays import AnyArray
 from tensim.model.errors import CheckFailed, InputError
+from tensim.model.file import load, save
 from tensim.model.files import write_atomically
-from tensim.model.modelfile import load, save
 from tensim.model.trained import Model
 from tensim.model.training import train
 from tensim.timing.accelerator import CoreTimes, time_core

@@ -18,7 +18,7 @@ from benchmarks.workloads import Workload
 from tensim.model.checks import shape_text
 from tensim.model.compiler import find_compiler
 from tensim.model.files import write_atomically
-from tensim.model.formats import Formats, Size
+from tensim.model.fixed.formats import Formats, Size
 from tensim.timing.accelerator import CoreTimes
 from tensim.timing.compare import microseconds
 from tensim.timing.cpu import BASELINES, CpuTimes

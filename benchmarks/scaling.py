@@ -10,14 +10,14 @@ from tensim.boards.planning import estimate
 from tensim.boards.table import find_board
 from tensim.hw.plan import Plan
 from tensim.hw.schedule import cycles
+from tensim.model.algebra.tensor import possible_ranks
 from tensim.model.arrays import AnyArray
 from tensim.model.checks import shape_text
 from tensim.model.errors import CheckFailed
-from tensim.model.formats import Form
-from tensim.model.options import TrainingOptions
-from tensim.model.tensor import possible_ranks
+from tensim.model.fixed.formats import Form
 from tensim.model.trained import Model
 from tensim.model.training import train
+from tensim.model.training.options import TrainingOptions
 from tensim.sim.verify import verify
 
 BOARD = find_board("ulx3s-85f")

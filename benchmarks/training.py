@@ -19,9 +19,9 @@ from tensim.boards.fitting import train_for_board
 from tensim.boards.flow.build import build
 from tensim.boards.planning import estimate
 from tensim.boards.table import find_board
-from tensim.model.options import TrainingOptions
 from tensim.model.trained import Model
 from tensim.model.training import train
+from tensim.model.training.options import TrainingOptions
 from tensim.timing.accelerator import time_core
 
 RANDOM_DRAWS = 5

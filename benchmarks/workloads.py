@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.datasets import Samples, load_samples
-from tensim.model.options import TrainingOptions
+from tensim.model.training.options import TrainingOptions
 
 TEST_SAMPLES = 200  # or all that are left
 TRAINING_OBJECTS = 7  # of the ten in each of ETH-80's classes

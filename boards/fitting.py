@@ -11,12 +11,12 @@ from tensim.hw.plan import MAX_ORDER, Plan
 from tensim.hw.schedule import cycles
 from tensim.model.checks import checked_samples
 from tensim.model.errors import InputError
-from tensim.model.formats import Formats, Size
-from tensim.model.options import TrainingOptions
+from tensim.model.fixed.formats import Formats, Size
 from tensim.model.progress import Progress, silent
-from tensim.model.target import Target
 from tensim.model.trained import Model
 from tensim.model.training import train
+from tensim.model.training.options import TrainingOptions
+from tensim.model.training.target import Target
 
 _TYPICAL_LANDMARKS = 64
 

@@ -13,7 +13,7 @@ from tensim.hw.plan import MAX_LANE_WORDS, MAX_ORDER, MAX_PORT_BITS, Plan, ceil_
 from tensim.hw.resources import Resources, multipliers, resources, store_blocks
 from tensim.hw.schedule import Cycles, cycles
 from tensim.model.errors import CheckFailed
-from tensim.model.formats import Form, Formats, Size, row_layout
+from tensim.model.fixed.formats import Form, Formats, Size, row_layout
 
 MAX_GROUP_LANES = 32
 MAX_TILE_SIDE = 16

@@ -14,7 +14,7 @@ from tensim.hw.loader import header_layout
 from tensim.hw.logarithm import OCTAVE_BITS, energy_layout
 from tensim.hw.plan import Plan
 from tensim.hw.steps import STEP, Row
-from tensim.model.formats import ROW_SHIFT
+from tensim.model.fixed.formats import ROW_SHIFT
 
 PLACE = data.StructLayout({"valid": 1, "group_ends": 1, "job_ends": 1})
 SCORE = data.StructLayout({"score": signed(32), "last": 1})

@@ -13,7 +13,7 @@ from tensim.hw.lib.pipeline import Stages, select
 from tensim.hw.loader import header_layout
 from tensim.hw.logarithm import DISTANCE, term_layout
 from tensim.hw.plan import Plan
-from tensim.model.logarithm import DISTANCE_BITS
+from tensim.model.fixed.logarithm import DISTANCE_BITS
 
 
 class DistanceAccumulator(wiring.Component):

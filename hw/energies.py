@@ -12,8 +12,8 @@ from tensim.hw.lib.families.ecp5 import WORDS_A_TABLE
 from tensim.hw.lib.pipeline import Stages, slices
 from tensim.hw.plan import Plan, ceil_div
 from tensim.hw.steps import Row, is_collected
-from tensim.model.energies import ENERGY_EXTRA_BITS
-from tensim.model.formats import BASIS_FRACTION, ROW_SHIFT
+from tensim.model.fixed.energies import ENERGY_EXTRA_BITS
+from tensim.model.fixed.formats import BASIS_FRACTION, ROW_SHIFT
 
 
 def result_layout(plan: Plan) -> data.StructLayout:

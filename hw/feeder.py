@@ -20,7 +20,7 @@ from tensim.hw.plan import Plan
 from tensim.hw.sample_store import Intake, SampleStore, element_shape
 from tensim.hw.steps import PACE, STEP, Row, later
 from tensim.hw.tiles import TileSequencer
-from tensim.model.formats import Form, projection_guard_bits
+from tensim.model.fixed.formats import Form, projection_guard_bits
 
 
 class Feeder(wiring.Component):

@@ -8,8 +8,8 @@ from tensim.hw.lib.counters import preset
 from tensim.hw.plan import Plan
 from tensim.hw.plan_record import plan_signature
 from tensim.model.arrays import IntArray
-from tensim.model.fixed import FixedModel, Outcome
-from tensim.model.formats import Size
+from tensim.model.fixed.formats import Size
+from tensim.model.stages import FixedModel, Outcome
 
 LABEL_BITS = 16
 SATURATED_BIT = 16

@@ -1,6 +1,6 @@
 """The square-root and reciprocal units: a term from an energy, and K from a sum of terms.
 
-Both work in the log domain, as `tensim.model.logarithm` defines, and take one value a clock.
+Both work in the log domain, as `tensim.model.fixed.logarithm` defines, and take one value a clock.
 """
 
 from typing import Any
@@ -13,9 +13,9 @@ from tensim.hw.latency import log_latency, root_latency, table_latency
 from tensim.hw.lib.families import PORTABLE, Family
 from tensim.hw.lib.pipeline import Stages, extended, highest, magnitude
 from tensim.hw.tables import FALL_BITS, K_TABLE, LOG_TABLE, POWER_TABLE
-from tensim.model import logarithm as ref
-from tensim.model.fixed import LEFT_OUT, LEVEL_BASE
-from tensim.model.logarithm import DISTANCE_BITS, DISTANCE_LIMIT, K_ONE, LOG_FRACTION
+from tensim.model.fixed import logarithm as ref
+from tensim.model.fixed.logarithm import DISTANCE_BITS, DISTANCE_LIMIT, K_ONE, LOG_FRACTION
+from tensim.model.stages.chain import LEFT_OUT, LEVEL_BASE
 
 OCTAVE_BITS = 6
 

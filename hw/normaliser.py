@@ -5,8 +5,8 @@ from typing import Any
 from amaranth import Cat, Const, Mux
 
 from tensim.hw.lib.pipeline import Stages, extended
-from tensim.model.energies import NORMAL_BITS
-from tensim.model.formats import GRAM_LOW_BITS, OPERAND_BITS
+from tensim.model.fixed.energies import NORMAL_BITS
+from tensim.model.fixed.formats import GRAM_LOW_BITS, OPERAND_BITS
 
 _WINDOW = OPERAND_BITS + 1  # an operand and the bit that rounds it
 

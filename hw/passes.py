@@ -11,7 +11,7 @@ from tensim.hw.lib.pipeline import named, select
 from tensim.hw.loader import header_layout
 from tensim.hw.plan import Plan
 from tensim.hw.steps import PACE, STEP, Row, column_loops
-from tensim.model.formats import Form, gram_row_length
+from tensim.model.fixed.formats import Form, gram_row_length
 
 
 class PassSequencer(wiring.Component):

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
 
-from tensim.model.energies import ENERGY_EXTRA_BITS, NORMAL_BITS
 from tensim.model.errors import CheckFailed
-from tensim.model.fixed import FixedModel
-from tensim.model.formats import OPERAND_BITS, Form, Formats, Size, gram_row_length
+from tensim.model.fixed.energies import ENERGY_EXTRA_BITS, NORMAL_BITS
+from tensim.model.fixed.formats import OPERAND_BITS, Form, Formats, Size, gram_row_length
+from tensim.model.stages import FixedModel
 
 MAX_ORDER = 4
 MAX_PORT_BITS = 64

@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from tensim.hw.plan import MAX_ORDER, Plan
-from tensim.model.formats import Form, Formats, Port, Scaler, Size
+from tensim.model.fixed.formats import Form, Formats, Port, Scaler, Size
 
 _RECORD = struct.Struct("<4I4H2H4B13B")
 _PORTS, _SCALERS, _FORMS = list(Port), list(Scaler), list(Form)

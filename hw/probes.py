@@ -7,8 +7,8 @@ import numpy as np
 from tensim.hw.image import in_features, in_slots
 from tensim.hw.plan import Plan
 from tensim.model.arrays import IntArray
-from tensim.model.fixed import FixedModel, Trace
-from tensim.model.logarithm import DISTANCE_BITS, DISTANCE_LIMIT
+from tensim.model.fixed.logarithm import DISTANCE_BITS, DISTANCE_LIMIT
+from tensim.model.stages import FixedModel, Trace
 
 NOWHERE = -1
 

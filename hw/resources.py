@@ -7,7 +7,7 @@ from functools import lru_cache
 from tensim.hw.lib.families import FAMILIES, SINGLE_PORT_WORDS
 from tensim.hw.plan import Plan, ceil_div
 from tensim.hw.tables import K_TABLE, LOG_TABLE, POWER_TABLE, SCALER_FIELDS
-from tensim.model.logarithm import DISTANCE_BITS
+from tensim.model.fixed.logarithm import DISTANCE_BITS
 
 _TABLES = [(max(table).bit_length(), len(table)) for table in (LOG_TABLE, POWER_TABLE, K_TABLE)]
 

@@ -13,7 +13,7 @@ from tensim.hw.lib.pipeline import Stages, magnitude
 from tensim.hw.loader import table_write_layout
 from tensim.hw.plan import Plan
 from tensim.hw.tables import SCALER_FIELDS
-from tensim.model.formats import Port
+from tensim.model.fixed.formats import Port
 
 
 class InputScaler(wiring.Component):

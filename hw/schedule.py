@@ -6,7 +6,7 @@ from functools import cache, partial
 
 from tensim.hw import latency
 from tensim.hw.plan import Plan, ceil_div
-from tensim.model.formats import Form, Size, products, row_layout
+from tensim.model.fixed.formats import Form, Size, products, row_layout
 
 _TO_FIRST_STEP = 5  # from the last input word: the port's register, the write, and starting a sequencer
 _WHOLE_TO_STEP = 3  # the part of that after the intake has the word

@@ -1,6 +1,6 @@
 """The reference's tables, packed into memory words."""
 
-from tensim.model import logarithm as ref
+from tensim.model.fixed import logarithm as ref
 
 FALL_BITS = int(ref.K_FALL.max()).bit_length()
 

@@ -11,7 +11,7 @@ from tensim.hw.loader import header_layout
 from tensim.hw.logarithm import SIMILARITY
 from tensim.hw.plan import Plan
 from tensim.hw.steps import PACE, STEP, Row
-from tensim.model.logarithm import K_ONE
+from tensim.model.fixed.logarithm import K_ONE
 
 
 class WeightSequencer(wiring.Component):

@@ -6,9 +6,9 @@ from math import prod
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tensim.model.algebra.tensor import batches
 from tensim.model.arrays import AnyArray, IntArray
 from tensim.model.errors import InputError
-from tensim.model.tensor import batches
 
 MAX_ORDER = 8
 MAX_ELEMENTS = 1 << 22

@@ -13,12 +13,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 
-from tensim.model import modelfile
+from tensim.model import file as modelfile
 from tensim.model.arrays import AnyArray, FloatArray
 from tensim.model.checks import checked_samples, shape_text
 from tensim.model.errors import InputError
-from tensim.model.options import TrainingOptions
 from tensim.model.training import train
+from tensim.model.training.options import TrainingOptions
 
 
 class TensorSimilarityClassifier(ClassifierMixin, BaseEstimator):

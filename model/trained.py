@@ -6,12 +6,12 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tensim.model.algebra.tensor import batches
 from tensim.model.arrays import AnyArray, FloatArray, IntArray
 from tensim.model.checks import checked_samples
 from tensim.model.errors import InputError
-from tensim.model.fixed import FixedModel, Outcome
-from tensim.model.predictor import Predictor
-from tensim.model.tensor import batches
+from tensim.model.stages import FixedModel, Outcome
+from tensim.model.stages.predictor import Predictor
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,8 +20,8 @@ from tensim.hw.scaler import InputScaler
 from tensim.hw.schedule import cycles
 from tensim.hw.verdict import Verdict
 from tensim.model.arrays import IntArray
-from tensim.model.fixed import FixedModel, Trace
 from tensim.model.progress import Progress, silent
+from tensim.model.stages import FixedModel, Trace
 from tensim.sim.runner import run_bench
 
 BENCH = "tensim.sim.benches.blocks"

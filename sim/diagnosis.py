@@ -9,7 +9,7 @@ from tensim.hw.image import result_words
 from tensim.hw.plan import Plan
 from tensim.hw.probes import expected_probes
 from tensim.model.arrays import IntArray
-from tensim.model.fixed import FixedModel
+from tensim.model.stages import FixedModel
 from tensim.sim.playback import PROBE, Playback
 
 

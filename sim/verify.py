@@ -12,8 +12,8 @@ from tensim.hw.plan import Plan, small_plan
 from tensim.hw.schedule import cycles
 from tensim.model.arrays import IntArray
 from tensim.model.errors import CheckFailed, InputError
-from tensim.model.fixed import FixedModel, Outcome
 from tensim.model.progress import Progress, silent
+from tensim.model.stages import FixedModel, Outcome
 from tensim.model.trained import Model
 from tensim.sim.diagnosis import ProbedCore, first_difference
 from tensim.sim.playback import Step, play

@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from tensim.model.algebra.similarity import similarity
     from tensim.model.estimator import TensorSimilarityClassifier
-    from tensim.model.modelfile import load
-    from tensim.model.similarity import similarity
+    from tensim.model.file import load
     from tensim.readers import read_dataset
 
 __all__ = ["TensorSimilarityClassifier", "load", "read_dataset", "similarity"]
@@ -14,9 +14,9 @@ __all__ = ["TensorSimilarityClassifier", "load", "read_dataset", "similarity"]
 # Imported at first use, so that `tensim --help` waits for none of them.
 _HOMES = {
     "TensorSimilarityClassifier": "tensim.model.estimator",
-    "load": "tensim.model.modelfile",
+    "load": "tensim.model.file",
     "read_dataset": "tensim.readers",
-    "similarity": "tensim.model.similarity",
+    "similarity": "tensim.model.algebra.similarity",
 }
 
 

@@ -17,8 +17,8 @@ from tensim.boards.planning import estimate
 from tensim.boards.table import BOARDS
 from tensim.evaluation import Evaluation, evaluate
 from tensim.model.arrays import AnyArray
+from tensim.model.file import save
 from tensim.model.files import write_atomically
-from tensim.model.modelfile import save
 from tensim.model.progress import Progress, silent
 from tensim.model.trained import Model
 from tensim.readers import read_dataset

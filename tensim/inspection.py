@@ -8,9 +8,9 @@ from math import isqrt, prod
 
 import numpy as np
 
+from tensim.model.algebra.tensor import batches
 from tensim.model.arrays import AnyArray, IntArray
 from tensim.model.checks import shape_text
-from tensim.model.tensor import batches
 from tensim.model.windows import SampleArray
 from tensim.readers import Dataset
 from tensim.wording import counted

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tensim.model.options import TrainingOptions
 from tensim.model.training import train
+from tensim.model.training.options import TrainingOptions
 
 
 def toy_data(shape=(4, 3), samples=24, classes=3, dtype="float64", seed=0, noise=0.3):

@@ -6,13 +6,13 @@ import numpy as np
 
 from benchmarks.paper.protocols import Pool, Problem
 from benchmarks.paper.selection import Learner
+from tensim.model.algebra.landmarks import Landmarks
+from tensim.model.algebra.similarity import similarity_of, slice_energies, terms
+from tensim.model.algebra.tensor import batches
 from tensim.model.arrays import FloatArray
-from tensim.model.landmarks import Landmarks
-from tensim.model.options import TrainingOptions
-from tensim.model.ridge import LAMBDAS, LeastSquares, RidgePath
-from tensim.model.similarity import similarity_of, slice_energies, terms
-from tensim.model.tensor import batches
 from tensim.model.training import train
+from tensim.model.training.options import TrainingOptions
+from tensim.model.training.ridge import LAMBDAS, LeastSquares, RidgePath
 
 RANK_CAPS = (1, 2, 4, 8, 16, 32)  # each mode keeps this many values, or all that it has
 

@@ -8,10 +8,10 @@ from sklearn.svm import _libsvm
 
 from benchmarks.paper.cp import Factors, reconstruct
 from benchmarks.paper.selection import Learner
+from tensim.model.algebra.landmarks import NEGLIGIBLE_VALUE
+from tensim.model.algebra.tensor import batches, unfold_each
 from tensim.model.arrays import FloatArray
-from tensim.model.landmarks import NEGLIGIBLE_VALUE
-from tensim.model.ridge import LAMBDAS
-from tensim.model.tensor import batches, unfold_each
+from tensim.model.training.ridge import LAMBDAS
 
 GRID = np.array(LAMBDAS)  # the paper has one grid for sigma, lambda and so for C = 1 / lambda
 MAX_ITERATIONS = 50_000

@@ -16,8 +16,8 @@ from tensim.hw.plan_record import unpack_plan
 from tensim.hw.schedule import cycles
 from tensim.model.arrays import IntArray
 from tensim.model.errors import CheckFailed, InputError
-from tensim.model.fixed import FixedModel, Outcome
 from tensim.model.progress import Progress, silent
+from tensim.model.stages import FixedModel, Outcome
 
 USB_LATENCY = 0.016  # seconds for which an FTDI bridge can hold a reply
 

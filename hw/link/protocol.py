@@ -9,7 +9,7 @@ from enum import IntEnum
 import numpy as np
 
 from tensim.model.arrays import IntArray
-from tensim.model.formats import Formats
+from tensim.model.fixed.formats import Formats
 
 VERSION = 1
 BAUD = 1_000_000

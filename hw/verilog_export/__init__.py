@@ -12,8 +12,8 @@ from tensim.hw.plan import Plan
 from tensim.hw.schedule import cycles
 from tensim.hw.verilog import to_verilog
 from tensim.model.files import write_atomically
-from tensim.model.formats import Scaler
-from tensim.model.frontend import RAIL, Frontend
+from tensim.model.fixed.formats import Scaler
+from tensim.model.stages.frontend import RAIL, Frontend
 from tensim.model.templates import templates_beside
 from tensim.model.trained import Model
 

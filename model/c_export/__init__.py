@@ -10,7 +10,7 @@ from tensim.model.arrays import IntArray
 from tensim.model.c_export.sources import render
 from tensim.model.compiler import compile_program, run_program
 from tensim.model.files import write_atomically
-from tensim.model.fixed import Outcome
+from tensim.model.stages import Outcome
 from tensim.model.trained import Model
 
 EXPORTED = ("tensim.h", "tensim.c", "tensim_model.h", "tensim_encode.c", "example.c")

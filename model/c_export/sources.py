@@ -6,11 +6,11 @@ from math import prod
 
 import numpy as np
 
-from tensim.model import energies, formats, logarithm
 from tensim.model.arrays import AnyArray, FloatArray
-from tensim.model.fixed import LEFT_OUT, LEVEL_BASE, FixedModel
-from tensim.model.formats import Form, Port, Scaler
-from tensim.model.frontend import RAIL
+from tensim.model.fixed import energies, formats, logarithm
+from tensim.model.fixed.formats import Form, Port, Scaler
+from tensim.model.stages.chain import LEFT_OUT, LEVEL_BASE, FixedModel
+from tensim.model.stages.frontend import RAIL
 from tensim.model.templates import templates_beside
 from tensim.model.trained import Model
 

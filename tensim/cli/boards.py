@@ -28,7 +28,7 @@ def build(
     as_json: Json = False,
 ) -> None:
     """Make a bitstream for a board."""
-    from tensim.model.modelfile import load
+    from tensim.model.file import load
 
     model, chosen = load(model_path), find_board(board)
     check_output_folder(output)

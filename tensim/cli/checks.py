@@ -29,7 +29,7 @@ def estimate(
 ) -> None:
     """Say whether a model fits a board, and how fast it runs."""
     from tensim.boards import planning
-    from tensim.model.modelfile import load
+    from tensim.model.file import load
 
     model = load(model_path)
     chosen = find_target(model, board).board

@@ -22,7 +22,7 @@ from tensim.wording import describe_model
 
 if TYPE_CHECKING:
     from tensim.model.arrays import IntArray
-    from tensim.model.fixed import FixedModel
+    from tensim.model.stages import FixedModel
 
 
 def program(
@@ -50,7 +50,7 @@ def load(
 ) -> None:
     """Load a model into a programmed board."""
     from tensim.boards.host.driver import Connection
-    from tensim.model import modelfile
+    from tensim.model import file as modelfile
 
     model = modelfile.load(model_path)
     with Connection(port) as board:
@@ -64,7 +64,7 @@ def emulate(
     model_path: ModelPath, board: BoardName = None, build: BuildFolder = None, as_json: Json = False
 ) -> None:
     """Run a virtual board behind a pseudo-terminal, until Ctrl-C."""
-    from tensim.model import modelfile
+    from tensim.model import file as modelfile
     from tensim.sim.emulator import VirtualBoard
 
     model = modelfile.load(model_path)

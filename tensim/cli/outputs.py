@@ -30,7 +30,7 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write the classifier as Verilog or C."""
-    from tensim.model.modelfile import load
+    from tensim.model.file import load
 
     model = load(model_path)
     check_output_folder(output)

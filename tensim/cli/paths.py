@@ -23,8 +23,8 @@ def with_notes(dataset: "Dataset") -> "Dataset":
 def load_with_data(model_path: Path, data_path: Path, reading: Reading) -> tuple["Model", "Dataset"]:
     """A model, and samples read as its training data was."""
     from tensim.model.checks import checked_samples
-    from tensim.model.formats import Scaler
-    from tensim.model.modelfile import load
+    from tensim.model.file import load
+    from tensim.model.fixed.formats import Scaler
     from tensim.readers import naming, read_for_model
 
     model = load(model_path)

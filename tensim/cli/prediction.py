@@ -84,7 +84,7 @@ def _classify(
     """Scores, class indices and saturation flags."""
     import numpy as np
 
-    from tensim.model.tensor import batches
+    from tensim.model.algebra.tensor import batches
 
     if backend == "float":
         scores = model.predictor.scores(X)

@@ -14,7 +14,7 @@ from tensim.cli.training_summary import show_training
 from tensim.model.errors import InputError
 
 if TYPE_CHECKING:
-    from tensim.model.options import TrainingOptions
+    from tensim.model.training.options import TrainingOptions
     from tensim.readers import Dataset
 
 
@@ -70,7 +70,7 @@ def train(
     check_output_file(output, data, test, test_labels, reading["labels"])
 
     from tensim.boards.flow.record import read_build
-    from tensim.model.options import TrainingOptions
+    from tensim.model.training.options import TrainingOptions
 
     plan = read_build(like).plan if like else None
     options = TrainingOptions(
@@ -89,7 +89,7 @@ def train(
     from tensim.boards.fitting import train_for_board, train_like
     from tensim.evaluation import evaluate
     from tensim.model import training
-    from tensim.model.modelfile import save
+    from tensim.model.file import save
 
     X, y, groups, progress = dataset.X, dataset.require_labels(), dataset.groups, terminal.progress
     if chosen:

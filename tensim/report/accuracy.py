@@ -6,10 +6,10 @@ import numpy as np
 from scipy.stats import binomtest
 
 from tensim.evaluation import Evaluation, evaluate
+from tensim.model.algebra.tensor import batches
 from tensim.model.arrays import IntArray
-from tensim.model.tensor import batches
 from tensim.model.trained import Model
-from tensim.model.validation import confusion_matrix
+from tensim.model.training.validation import confusion_matrix
 from tensim.readers import Dataset
 
 LARGEST_MATRIX = 100  # classes

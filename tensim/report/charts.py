@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, PercentFormatter, StrMethodFormatter
 
-from tensim.model.landmarks import NEGLIGIBLE_VALUE
+from tensim.model.algebra.landmarks import NEGLIGIBLE_VALUE
 from tensim.report.hardware import BoardFit
 
 BLUE, ORANGE, GREY, PALE = "#1f5fae", "#c4560c", "#5c6672", "#d9dee5"

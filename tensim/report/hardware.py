@@ -11,9 +11,9 @@ from tensim.hw.plan import Plan
 from tensim.hw.schedule import cycles
 from tensim.model.arrays import AnyArray
 from tensim.model.errors import CheckFailed
-from tensim.model.options import MAX_LANDMARKS
 from tensim.model.progress import Progress
 from tensim.model.trained import Model
+from tensim.model.training.options import MAX_LANDMARKS
 from tensim.timing.accelerator import CoreTimes
 from tensim.timing.compare import Benchmark, bench
 from tensim.timing.cpu import CpuTimes, time_cpu

@@ -6,8 +6,8 @@ import numpy as np
 
 from tensim.hw.plan import MAX_ORDER, small_plan
 from tensim.model.arrays import AnyArray, IntArray
-from tensim.model.formats import OPERAND_BITS
-from tensim.model.logarithm import DISTANCE_BITS, DISTANCE_LIMIT
+from tensim.model.fixed.formats import OPERAND_BITS
+from tensim.model.fixed.logarithm import DISTANCE_BITS, DISTANCE_LIMIT
 from tensim.model.trained import Model
 
 TRACED_SAMPLES = 200

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tensim.model.arrays import AnyArray, FloatArray
-from tensim.model.formats import Form
-from tensim.model.predictor import Predictor
+from tensim.model.fixed.formats import Form
+from tensim.model.stages.predictor import Predictor
 
 Single = NDArray[np.float32]
 

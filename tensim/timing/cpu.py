@@ -11,12 +11,12 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from tensim.model.algebra.landmarks import Landmarks
 from tensim.model.arrays import AnyArray
 from tensim.model.errors import CheckFailed, ToolMissing
-from tensim.model.formats import Form, Scaler, products
-from tensim.model.landmarks import Landmarks
+from tensim.model.fixed.formats import Form, Scaler, products
 from tensim.model.progress import Progress, silent
-from tensim.model.scaling import Scaling
+from tensim.model.stages.scaling import Scaling
 from tensim.model.trained import Model
 from tensim.timing.baseline import Baseline, Forms, Task
 from tensim.timing.literal import literal_baseline

@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
+from tensim.model.algebra.similarity import features_of, terms
 from tensim.model.arrays import AnyArray, FloatArray
-from tensim.model.similarity import features_of, terms
 from tensim.timing.baseline import TIMING_SECONDS, Baseline, Task, best_seconds
 
 _CACHED_ELEMENTS = 1 << 15  # pseudo-cores are made a few landmarks at a time, within the CPU's cache

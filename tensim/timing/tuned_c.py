@@ -8,7 +8,7 @@ import numpy as np
 
 from tensim.model.arrays import AnyArray
 from tensim.model.compiler import compile_program, run_program
-from tensim.model.formats import Form
+from tensim.model.fixed.formats import Form
 from tensim.timing.baseline import SMALLEST_RATIO, TIMING_SECONDS, Baseline, Forms, Task
 
 WIDEST = 16  # floats in the widest vector: landmarks and classes are padded to it

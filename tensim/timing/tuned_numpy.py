@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from tensim.model.arrays import AnyArray
-from tensim.model.formats import Form
+from tensim.model.fixed.formats import Form
 from tensim.timing.baseline import TIMING_SECONDS, Baseline, Forms, Single, Task, best_seconds
 
 Steps = list[Callable[[], object]]  # calls on arrays that were allocated beforehand

@@ -10,8 +10,8 @@ from benchmarks.paper.criterion import Tally, better, tally
 from benchmarks.paper.proposed import LEAST_SQUARES, least_squares_decisions, similarity_matrices
 from benchmarks.paper.protocols import SYNTHETIC, Pool, Protocol, draw_objects, draw_samples, pairwise
 from benchmarks.paper.selection import selected_errors
-from tensim.model.similarity import literal_similarity
-from tensim.model.tensor import unfold
+from tensim.model.algebra.similarity import literal_similarity
+from tensim.model.algebra.tensor import unfold
 
 
 def samples(*shape):

@@ -17,7 +17,7 @@ from tensim.boards.planning import estimate
 from tensim.boards.table import BOARDS
 from tensim.hw.link.link import PINS
 from tensim.model.errors import CheckFailed, InputError
-from tensim.model.formats import Form
+from tensim.model.fixed.formats import Form
 
 ICEBREAKER = BOARDS["icebreaker"]
 

@@ -18,7 +18,7 @@ from tensim.hw.link.device import Device
 from tensim.hw.link.protocol import Command, Marker, Status
 from tensim.hw.plan import small_plan
 from tensim.model.errors import CheckFailed, InputError, ToolMissing
-from tensim.model.formats import Form
+from tensim.model.fixed.formats import Form
 from tensim.sim.emulator import BUILD_HASH
 from tensim.sim.emulator_line import compile_device
 

@@ -8,10 +8,10 @@ from tensim.boards.fitting import train_for_board, train_like
 from tensim.boards.planning import estimate, fits
 from tensim.boards.table import BOARDS
 from tensim.hw.plan import small_plan
-from tensim.model import space
 from tensim.model.errors import CheckFailed, InputError
-from tensim.model.formats import Form, Scaler
-from tensim.model.options import TrainingOptions
+from tensim.model.fixed.formats import Form, Scaler
+from tensim.model.training import space
+from tensim.model.training.options import TrainingOptions
 
 BOARD = BOARDS["icebreaker"]
 QUICK = TrainingOptions(assess=False, jobs=1)

@@ -7,7 +7,7 @@ from tensim.boards.flow.floorplan import floorplan, pin
 from tensim.boards.planning import estimate, fits
 from tensim.boards.table import BOARDS
 from tensim.model.errors import CheckFailed
-from tensim.model.formats import Form, Formats, Port, Scaler, Size
+from tensim.model.fixed.formats import Form, Formats, Port, Scaler, Size
 
 P, G, W = Form.PROJECTION, Form.GRAM, Form.WIDE_GRAM
 GAS = Formats((16, 8), Port.S16, Scaler.HOST, (P, W)), Size(150, (8, 8), 6)

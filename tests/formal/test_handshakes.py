@@ -19,7 +19,7 @@ from tensim.hw.logarithm import SimilarityUnit, TermUnit
 from tensim.hw.plan import Plan
 from tensim.hw.scaler import InputScaler
 from tensim.hw.verdict import Verdict
-from tensim.model.formats import Form, Formats, Port, Scaler, Size
+from tensim.model.fixed.formats import Form, Formats, Port, Scaler, Size
 
 TINY = Plan(Formats((2,), Port.S8, Scaler.NONE, (Form.PROJECTION,)), Size(2, (1,), 2), 1, 1)
 SCALED = replace(TINY, formats=replace(TINY.formats, scaler=Scaler.ELEMENT))

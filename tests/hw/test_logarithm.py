@@ -7,9 +7,9 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from tensim.hw.logarithm import SimilarityUnit, TermUnit
-from tensim.model import logarithm as unit
-from tensim.model.fixed import levels_of
-from tensim.model.logarithm import DISTANCE_BITS, LOG_FRACTION
+from tensim.model.fixed import logarithm as unit
+from tensim.model.fixed.logarithm import DISTANCE_BITS, LOG_FRACTION
+from tensim.model.stages.chain import levels_of
 from tensim.sim.blocks import BENCH
 from tensim.sim.runner import run_bench
 

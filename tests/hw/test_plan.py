@@ -9,8 +9,8 @@ from tensim.hw.image import parse_result, result_words, sample_words
 from tensim.hw.plan import Plan, small_plan
 from tensim.hw.plan_record import pack_plan, plan_from_json, plan_to_json, unpack_plan
 from tensim.model.errors import CheckFailed
-from tensim.model.fixed import Outcome
-from tensim.model.formats import Form, Formats, Port, Scaler, Size
+from tensim.model.fixed.formats import Form, Formats, Port, Scaler, Size
+from tensim.model.stages import Outcome
 
 FORMATS = Formats((2, 2, 3), Port.S8, Scaler.NONE, (Form.GRAM, Form.PROJECTION, Form.WIDE_GRAM), 8)
 PLAN = Plan(FORMATS, Size(300, (2, 1, 3), 71, True), 4, 3, 2, 2, 3, 4, 2)

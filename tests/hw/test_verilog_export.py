@@ -9,7 +9,7 @@ from toy import toy_data, toy_model
 from tensim.hw.plan import Plan
 from tensim.hw.schedule import cycles
 from tensim.hw.verilog_export import export_verilog
-from tensim.model.formats import Form
+from tensim.model.fixed.formats import Form
 from tensim.sim.runner import run_bench
 
 NO_MODEL, WRONG_LENGTH = [1 << 17], [1 << 18]

@@ -13,10 +13,10 @@ from tensim.boards.fitting import train_for_board
 from tensim.model.c_export import EXPORTED, export_c, run_c
 from tensim.model.compiler import compile_program, find_compiler, run_program
 from tensim.model.errors import InputError, ToolMissing
-from tensim.model.formats import Form, Scaler
-from tensim.model.options import TrainingOptions
+from tensim.model.fixed.formats import Form, Scaler
 from tensim.model.trained import Vectors
 from tensim.model.training import train
+from tensim.model.training.options import TrainingOptions
 
 STRICT = ["-Wall", "-Wextra", "-pedantic", "-Wconversion", "-Wshadow", "-Wdouble-promotion", "-Werror"]
 SANITIZED = ["-std=c99", "-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", *STRICT]

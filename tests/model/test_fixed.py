@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from toy import toy_data, toy_model
 
-from tensim.model.energies import folded_gram
 from tensim.model.errors import InputError
-from tensim.model.formats import WEIGHT_SUM_LIMIT, Form, Port, Scaler, gram_row_length
-from tensim.model.frontend import input_formats
-from tensim.model.options import TrainingOptions
-from tensim.model.quantise import MAX_BASIS_NORM
-from tensim.model.scaling import Scaling
+from tensim.model.fixed.energies import folded_gram
+from tensim.model.fixed.formats import WEIGHT_SUM_LIMIT, Form, Port, Scaler, gram_row_length
+from tensim.model.stages.frontend import input_formats
+from tensim.model.stages.quantise import MAX_BASIS_NORM
+from tensim.model.stages.scaling import Scaling
 from tensim.model.training import train
+from tensim.model.training.options import TrainingOptions
 
 
 def k_error(model, X):

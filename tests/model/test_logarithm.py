@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tensim.model import logarithm as unit
-from tensim.model.logarithm import DISTANCE_BITS, DISTANCE_LIMIT, K_ONE, LOG_FRACTION, TERM_FRACTION
+from tensim.model.fixed import logarithm as unit
+from tensim.model.fixed.logarithm import DISTANCE_BITS, DISTANCE_LIMIT, K_ONE, LOG_FRACTION, TERM_FRACTION
 
 ONE = 1 << LOG_FRACTION
 

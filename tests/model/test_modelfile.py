@@ -9,11 +9,11 @@ import pytest
 from toy import toy_data, toy_model
 
 from tensim.model.errors import InputError
+from tensim.model.file import load, save
 from tensim.model.files import write_atomically
-from tensim.model.formats import Form
-from tensim.model.modelfile import load, save
-from tensim.model.options import TrainingOptions
+from tensim.model.fixed.formats import Form
 from tensim.model.training import train
+from tensim.model.training.options import TrainingOptions
 
 
 @pytest.fixture(scope="module")

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn.linear_model import RidgeClassifier
 
-from tensim.model.greedy import greedy_order
-from tensim.model.ridge import LeastSquares, RidgePath, damp
+from tensim.model.training.greedy import greedy_order
+from tensim.model.training.ridge import LeastSquares, RidgePath, damp
 
 
 @pytest.mark.parametrize("landmarks", [4, 30])

@@ -1,12 +1,12 @@
 import numpy as np
 from toy import toy_data
 
-from tensim.model.assessment import assess
-from tensim.model.options import TrainingOptions
 from tensim.model.progress import silent
-from tensim.model.selection import Search
-from tensim.model.space import Space
-from tensim.model.study import Study
+from tensim.model.training.assessment import assess
+from tensim.model.training.options import TrainingOptions
+from tensim.model.training.selection import Search
+from tensim.model.training.space import Space
+from tensim.model.training.study import Study
 
 
 def held_out_predictions(relabel_fold_0):

@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 
 import tensim
-from tensim.model import tensor
-from tensim.model.errors import InputError
-from tensim.model.landmarks import Landmarks
-from tensim.model.similarity import (
+from tensim.model.algebra import tensor
+from tensim.model.algebra.landmarks import Landmarks
+from tensim.model.algebra.similarity import (
     gram_energies,
     literal_similarity,
     projection_energies,
@@ -13,6 +12,7 @@ from tensim.model.similarity import (
     similarity_of,
     terms,
 )
+from tensim.model.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("error")
 SHAPES = [(7,), (16, 8), (5, 5), (6, 10, 3), (3, 1, 4, 5)]

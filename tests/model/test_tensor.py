@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import tensorly
 
-from tensim.model import tensor
-from tensim.model.tensor import batches, change_basis, fold, mlsvd, mode_product, slice_norms, unfold
+from tensim.model.algebra import tensor
+from tensim.model.algebra.tensor import batches, change_basis, fold, mlsvd, mode_product, slice_norms, unfold
 
 SHAPES = [(5,), (16, 3), (3, 4, 2), (2, 1, 4, 3), (2, 2, 2, 2, 3)]
 

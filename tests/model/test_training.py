@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from toy import toy_data, toy_model
 
-from tensim.model import study, tensor
+from tensim.model.algebra import tensor
+from tensim.model.algebra.similarity import literal_similarity
 from tensim.model.errors import InputError
-from tensim.model.options import TrainingOptions
-from tensim.model.similarity import literal_similarity
-from tensim.model.training import train
+from tensim.model.training import study, train
+from tensim.model.training.options import TrainingOptions
 
 pytestmark = pytest.mark.filterwarnings("error")
 

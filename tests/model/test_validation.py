@@ -1,6 +1,11 @@
 import numpy as np
 
-from tensim.model.validation import assign_folds, confusion_matrix, duplicate_groups, stratified_order
+from tensim.model.training.validation import (
+    assign_folds,
+    confusion_matrix,
+    duplicate_groups,
+    stratified_order,
+)
 
 
 def random():

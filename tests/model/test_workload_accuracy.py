@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from tensim.model.options import TrainingOptions
 from tensim.model.training import train
+from tensim.model.training.options import TrainingOptions
 
 # A float64 prototype's test accuracy with the same ranks and scaling.
 PROTOTYPE = {"gas": 0.925, "touch": 0.890, "faces": 0.667, "gait": 0.280, "objects": 0.540}

@@ -8,7 +8,7 @@ from toy import toy_data, toy_model
 
 from tensim.hw import logarithm
 from tensim.hw.plan import Plan
-from tensim.model.formats import Form
+from tensim.model.fixed.formats import Form
 from tensim.sim.blocks import block_mismatches
 
 CASES = {

@@ -19,7 +19,7 @@ from tensim.hw.link.protocol import Command, Marker, Reply, Request, frame
 from tensim.hw.plan import small_plan
 from tensim.hw.plan_record import pack_plan
 from tensim.model.errors import CheckFailed, ToolMissing
-from tensim.model.formats import Form
+from tensim.model.fixed.formats import Form
 from tensim.model.training import train
 from tensim.readers import read_dataset
 from tensim.sim.emulator import VirtualBoard

@@ -13,9 +13,9 @@ from tensim.hw.core import Core
 from tensim.hw.image import SATURATED_BIT, model_image, sample_words
 from tensim.hw.lib import families
 from tensim.hw.plan import small_plan
-from tensim.model import energies
 from tensim.model.errors import CheckFailed
-from tensim.model.formats import Form
+from tensim.model.fixed import energies
+from tensim.model.fixed.formats import Form
 from tensim.sim.verify import check_vectors, verify
 
 

@@ -11,10 +11,10 @@ from tensim.hw.image import model_image, result_words, sample_words
 from tensim.hw.plan import Plan, small_plan
 from tensim.hw.schedule import cycles
 from tensim.model.errors import InputError
-from tensim.model.fixed import LEFT_OUT
-from tensim.model.formats import Form, Scaler
-from tensim.model.options import TrainingOptions
+from tensim.model.fixed.formats import Form, Scaler
+from tensim.model.stages.chain import LEFT_OUT
 from tensim.model.training import train
+from tensim.model.training.options import TrainingOptions
 from tensim.sim.playback import play
 from tensim.sim.verify import run_rtl, verify
 

@@ -18,7 +18,7 @@ from typer.testing import CliRunner
 import tensim
 from tensim.cli import app
 from tensim.model.errors import ToolMissing
-from tensim.model.modelfile import save
+from tensim.model.file import save
 from tensim.sim.simulator import find_simulator
 from tensim.sim.verify import Verification
 

@@ -6,9 +6,9 @@ import pytest
 from toy import toy_data, toy_model
 
 from tensim.model.errors import CheckFailed
-from tensim.model.formats import Form
-from tensim.model.options import TrainingOptions
+from tensim.model.fixed.formats import Form
 from tensim.model.training import train
+from tensim.model.training.options import TrainingOptions
 from tensim.timing import cpu, tuned_c, tuned_numpy
 from tensim.timing.baseline import Task
 from tensim.timing.cpu import BASELINES, first_correct, time_cpu

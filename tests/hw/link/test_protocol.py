@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tensim.hw.link import protocol
 from tensim.hw.link.protocol import Command, Marker, Request, frame, unframe
-from tensim.model.formats import Form, Formats, Port, Scaler
+from tensim.model.fixed.formats import Form, Formats, Port, Scaler
 
 AWKWARD = [*Marker, *(marker ^ protocol.ESCAPE_FLIP for marker in Marker), 0, 0xFF]
 bodies = st.lists(st.sampled_from(AWKWARD), max_size=12).map(bytes)

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from tensim.model.formats import MAX_GRAM_SIZE, Form, Formats, Size, products
-from tensim.model.landmarks import Landmarks
+from tensim.model.algebra.landmarks import Landmarks
+from tensim.model.fixed.formats import MAX_GRAM_SIZE, Form, Formats, Size, products
 
 WORTHWHILE_GAIN = 1.1  # fewer extra landmarks than this do not repay narrower bases or a slower form
 STEEP_SPECTRUM = 0.02  # below this ratio of kept singular values a 16-bit Gram matrix is at risk

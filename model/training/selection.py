@@ -8,11 +8,11 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from tensim.model.arrays import FloatArray
-from tensim.model.formats import Size
-from tensim.model.ridge import sample_weights
-from tensim.model.space import Space
-from tensim.model.study import Study
-from tensim.model.trial import Candidate, HeldOut, Trial
+from tensim.model.fixed.formats import Size
+from tensim.model.training.ridge import sample_weights
+from tensim.model.training.space import Space
+from tensim.model.training.study import Study
+from tensim.model.training.trial import Candidate, HeldOut, Trial
 
 MARGIN_SCALE = 0.35  # of the scores' spread: margins within it count as partly right
 PRACTICAL_WORDS = 150_000  # of bases and weights: about what the largest board holds

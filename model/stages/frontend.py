@@ -6,8 +6,8 @@ import numpy as np
 
 from tensim.model.arrays import AnyArray, BoolArray, FloatArray, IntArray
 from tensim.model.errors import InputError
-from tensim.model.formats import Formats, Port, Scaler
-from tensim.model.scaling import Scaling
+from tensim.model.fixed.formats import Formats, Port, Scaler
+from tensim.model.stages.scaling import Scaling
 
 RAIL = Port.S16.high  # a scaled element of this magnitude is over-range
 HEADROOM = 8  # times the largest scaled training value

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tensim.model.algebra.landmarks import NEGLIGIBLE_VALUE, Landmarks
+from tensim.model.algebra.tensor import batches, change_basis, mlsvd, possible_ranks, slice_norms, unfold_each
 from tensim.model.arrays import AnyArray, FloatArray
 from tensim.model.checks import checked_ranks, checked_samples, shape_text
 from tensim.model.errors import InputError
-from tensim.model.landmarks import NEGLIGIBLE_VALUE, Landmarks
-from tensim.model.tensor import batches, change_basis, mlsvd, possible_ranks, slice_norms, unfold_each
 
 TABLE_ENTRY_COST = 100  # making one product u_i u_j takes as long as this many inside a matrix product
 

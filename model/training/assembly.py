@@ -5,19 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
+from tensim.model.algebra.tensor import batches
 from tensim.model.arrays import AnyArray, FloatArray, IntArray
 from tensim.model.errors import CheckFailed
-from tensim.model.fixed import FixedModel
-from tensim.model.formats import Form
-from tensim.model.predictor import Predictor
-from tensim.model.quantise import quantise
-from tensim.model.ridge import RidgePath, damp
-from tensim.model.space import Space
-from tensim.model.study import Study
-from tensim.model.tensor import batches
-from tensim.model.terms import landmarks_from
+from tensim.model.fixed.formats import Form
+from tensim.model.stages import FixedModel
+from tensim.model.stages.predictor import Predictor
+from tensim.model.stages.quantise import quantise
 from tensim.model.trained import Model, Vectors
-from tensim.model.trial import Candidate
+from tensim.model.training.ridge import RidgePath, damp
+from tensim.model.training.space import Space
+from tensim.model.training.study import Study
+from tensim.model.training.terms import landmarks_from
+from tensim.model.training.trial import Candidate
 
 TEST_VECTORS = 4
 MAX_BIAS_RATIO = 16  # to the largest weight, with which the bias shares a 16-bit format

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from tensim.model.fixed import FixedModel
-from tensim.model.formats import MAX_GRAM_SIZE, OPERAND_BITS, WEIGHT_SUM_LIMIT, Form, Port, Scaler
-from tensim.model.frontend import MAX_SHIFT, RAIL
-from tensim.model.predictor import Predictor
-from tensim.model.quantise import MAX_BASIS_NORM
+from tensim.model.fixed.formats import MAX_GRAM_SIZE, OPERAND_BITS, WEIGHT_SUM_LIMIT, Form, Port, Scaler
+from tensim.model.stages import FixedModel
+from tensim.model.stages.frontend import MAX_SHIFT, RAIL
+from tensim.model.stages.predictor import Predictor
+from tensim.model.stages.quantise import MAX_BASIS_NORM
 from tensim.model.trained import Model
 
 

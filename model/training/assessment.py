@@ -7,9 +7,9 @@ from joblib import Parallel, delayed, effective_n_jobs
 
 from tensim.model.arrays import IntArray
 from tensim.model.progress import Progress
-from tensim.model.selection import Search
-from tensim.model.space import Space
-from tensim.model.trial import Candidate
+from tensim.model.training.selection import Search
+from tensim.model.training.space import Space
+from tensim.model.training.trial import Candidate
 
 MAX_THREADS = 2  # each holds every similarity of a large set
 

@@ -7,7 +7,7 @@ With `d = log2(t^2) - log2(s^2)`, a term `(s - t)^2 / (s t)` is `2^(d/2) + 2^(-d
 import numpy as np
 
 from tensim.model.arrays import FloatArray, IntArray
-from tensim.model.formats import K_FRACTION
+from tensim.model.fixed.formats import K_FRACTION
 
 LOG_FRACTION = 10
 LOG_TABLE_BITS = 9

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tensim.model.arrays import AnyArray, FloatArray, IntArray
-from tensim.model.greedy import greedy_order
-from tensim.model.ridge import RidgePath, damp
-from tensim.model.study import Study
-from tensim.model.terms import TermBank
+from tensim.model.training.greedy import greedy_order
+from tensim.model.training.ridge import RidgePath, damp
+from tensim.model.training.study import Study
+from tensim.model.training.terms import TermBank
 
 GREEDY_PENALTY = 0.3  # on K itself: keeps near-copies of a chosen landmark from looking useful
 

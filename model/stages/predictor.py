@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tensim.model.algebra.landmarks import Landmarks
+from tensim.model.algebra.similarity import similarities
+from tensim.model.algebra.tensor import batches
 from tensim.model.arrays import AnyArray, FloatArray
-from tensim.model.formats import Size
-from tensim.model.landmarks import Landmarks
-from tensim.model.scaling import Scaling
-from tensim.model.similarity import similarities
-from tensim.model.tensor import batches
+from tensim.model.fixed.formats import Size
+from tensim.model.stages.scaling import Scaling
 
 
 @dataclass(frozen=True, eq=False)

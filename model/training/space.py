@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from tensim.model.errors import CheckFailed, InputError, TensimError
-from tensim.model.formats import Form, Formats, Size, products
-from tensim.model.frontend import check_input, input_formats
-from tensim.model.scaling import SCALINGS
-from tensim.model.study import Study
-from tensim.model.target import Target, leaner_forms, likely_forms
-from tensim.model.terms import TermBank
-from tensim.model.trial import Candidate, Trial
+from tensim.model.fixed.formats import Form, Formats, Size, products
+from tensim.model.stages.frontend import check_input, input_formats
+from tensim.model.stages.scaling import SCALINGS
+from tensim.model.training.study import Study
+from tensim.model.training.target import Target, leaner_forms, likely_forms
+from tensim.model.training.terms import TermBank
+from tensim.model.training.trial import Candidate, Trial
 
 DAMPINGS = (0.0, 0.5, 1.0)
 

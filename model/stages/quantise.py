@@ -2,14 +2,22 @@
 
 import numpy as np
 
+from tensim.model.algebra.landmarks import Landmarks
 from tensim.model.arrays import AnyArray, FloatArray, IntArray
-from tensim.model.energies import mode_energies, unfolded
-from tensim.model.fixed import LEFT_OUT, FixedModel, levels_of
-from tensim.model.formats import BASIS_FRACTION, MAX_GRAM_SIZE, OPERAND_BITS, Form, Formats, Scaler, products
-from tensim.model.frontend import calibrate, check_input, input_formats, input_step
-from tensim.model.landmarks import Landmarks
-from tensim.model.predictor import Predictor
-from tensim.model.scaling import Scaling
+from tensim.model.fixed.energies import mode_energies, unfolded
+from tensim.model.fixed.formats import (
+    BASIS_FRACTION,
+    MAX_GRAM_SIZE,
+    OPERAND_BITS,
+    Form,
+    Formats,
+    Scaler,
+    products,
+)
+from tensim.model.stages.chain import LEFT_OUT, FixedModel, levels_of
+from tensim.model.stages.frontend import calibrate, check_input, input_formats, input_step
+from tensim.model.stages.predictor import Predictor
+from tensim.model.stages.scaling import Scaling
 
 MAX_BASIS_NORM = (1 << BASIS_FRACTION) - 2  # so that a rounded projection fits an operand
 FORM_TOLERANCE = 0.01  # the worst error in K that one mode's form may add on training samples

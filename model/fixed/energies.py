@@ -6,7 +6,7 @@ Products go through float64 matrix routines for speed; every sum stays below 2^5
 import numpy as np
 
 from tensim.model.arrays import IntArray
-from tensim.model.formats import (
+from tensim.model.fixed.formats import (
     BASIS_FRACTION,
     GRAM_LOW_BITS,
     OPERAND_BITS,
@@ -14,7 +14,7 @@ from tensim.model.formats import (
     Form,
     projection_guard_bits,
 )
-from tensim.model.logarithm import bit_length
+from tensim.model.fixed.logarithm import bit_length
 
 NORMAL_BITS = OPERAND_BITS - 1 + GRAM_LOW_BITS  # magnitude bits of a normalised value
 ENERGY_EXTRA_BITS = 4  # kept below a product's natural unit, for steep spectra

@@ -5,9 +5,9 @@ from math import inf
 from typing import Any
 
 from tensim.model.checks import MAX_CLASSES, check_shape
-from tensim.model.consistency import require
-from tensim.model.formats import Form, Formats, Port, Scaler, Size
-from tensim.model.scaling import SCALINGS
+from tensim.model.file.consistency import require
+from tensim.model.fixed.formats import Form, Formats, Port, Scaler, Size
+from tensim.model.stages.scaling import SCALINGS
 from tensim.model.trained import Model
 
 FORMAT_NAME = "tensim-model"

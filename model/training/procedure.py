@@ -8,16 +8,16 @@ from joblib import parallel_config
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
-from tensim.model import findings
-from tensim.model.assembly import assemble
-from tensim.model.assessment import assess
-from tensim.model.options import TrainingOptions
 from tensim.model.progress import Progress, silent
-from tensim.model.selection import Evidence, Search
-from tensim.model.space import Space
-from tensim.model.study import Study
-from tensim.model.target import Target
 from tensim.model.trained import Model
+from tensim.model.training import findings
+from tensim.model.training.assembly import assemble
+from tensim.model.training.assessment import assess
+from tensim.model.training.options import TrainingOptions
+from tensim.model.training.selection import Evidence, Search
+from tensim.model.training.space import Space
+from tensim.model.training.study import Study
+from tensim.model.training.target import Target
 
 ENOUGH_HELD_OUT = 1000  # samples, to choose lambda alone
 

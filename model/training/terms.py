@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from joblib import Parallel, delayed
 
+from tensim.model.algebra.landmarks import Landmarks
+from tensim.model.algebra.similarity import features_of, slice_energies, terms
+from tensim.model.algebra.tensor import batches, unfold_each
 from tensim.model.arrays import AnyArray, BoolArray, IntArray
-from tensim.model.landmarks import Landmarks
-from tensim.model.quantise import drop_unresolved
-from tensim.model.scaling import Scaling
-from tensim.model.similarity import features_of, slice_energies, terms
-from tensim.model.tensor import batches, unfold_each
+from tensim.model.stages.quantise import drop_unresolved
+from tensim.model.stages.scaling import Scaling
 
 _BYTE_HIGH = 127
 _FAR = 1e30  # a sum that gives K = -1 and fits single precision

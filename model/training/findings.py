@@ -26,16 +26,16 @@ from typing import Any
 
 import numpy as np
 
-from tensim.model import baseline
+from tensim.model.algebra.landmarks import Landmarks
+from tensim.model.algebra.tensor import possible_ranks
 from tensim.model.arrays import IntArray
-from tensim.model.assessment import Assessment
-from tensim.model.landmarks import Landmarks
-from tensim.model.ridge import sample_weights
-from tensim.model.scaling import Scaling
-from tensim.model.study import Study
-from tensim.model.tensor import possible_ranks
+from tensim.model.stages.scaling import Scaling
 from tensim.model.trained import Model
-from tensim.model.validation import confusion_matrix
+from tensim.model.training import baseline
+from tensim.model.training.assessment import Assessment
+from tensim.model.training.ridge import sample_weights
+from tensim.model.training.study import Study
+from tensim.model.training.validation import confusion_matrix
 
 PROBE_SAMPLES = 32
 LARGE_ERROR = 0.1  # in K

@@ -5,10 +5,10 @@ from functools import cache
 
 import numpy as np
 
+from tensim.model.algebra.tensor import batches
 from tensim.model.arrays import AnyArray, IntArray
-from tensim.model.ridge import sample_weights
-from tensim.model.study import Study
-from tensim.model.tensor import batches
+from tensim.model.training.ridge import sample_weights
+from tensim.model.training.study import Study
 
 NAME = "RBF SVM on flattened samples"
 SCALES = ("none", "standard")

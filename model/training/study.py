@@ -3,15 +3,15 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tensim.model.algebra.tensor import possible_ranks
 from tensim.model.arrays import AnyArray, IntArray
 from tensim.model.checks import checked_labels, checked_samples, numbered
 from tensim.model.errors import InputError
-from tensim.model.options import DEFAULT_LANDMARKS, MAX_LANDMARKS, TrainingOptions
-from tensim.model.ridge import LAMBDAS, LeastSquares
-from tensim.model.scaling import Scaling
-from tensim.model.tensor import possible_ranks
-from tensim.model.terms import TermBank
-from tensim.model.validation import assign_folds, duplicate_groups, stratified_order
+from tensim.model.stages.scaling import Scaling
+from tensim.model.training.options import DEFAULT_LANDMARKS, MAX_LANDMARKS, TrainingOptions
+from tensim.model.training.ridge import LAMBDAS, LeastSquares
+from tensim.model.training.terms import TermBank
+from tensim.model.training.validation import assign_folds, duplicate_groups, stratified_order
 
 RANK_LADDER = (1, 2, 4, 8, 16, 32)
 SEARCH_SAMPLES = 400  # settings are compared on at most this many, or three a class

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tensim.model.algebra.tensor import batches, unfold_each
 from tensim.model.arrays import FloatArray
-from tensim.model.tensor import batches, unfold_each
 
 NEGLIGIBLE_VALUE = 1e-6  # of a mode's largest singular value
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tensim.model.algebra.tensor import batches
 from tensim.model.arrays import AnyArray, FloatArray
 from tensim.model.errors import InputError
-from tensim.model.tensor import batches
 
 SCALINGS = ("none", "min", "maxabs", "standard")  # cheapest on the chip first
 DIVISOR_FLOOR = 0.01  # of the typical element's divisor

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tensim.model import logarithm
 from tensim.model.arrays import AnyArray, BoolArray, FloatArray, IntArray
-from tensim.model.energies import mode_energies
 from tensim.model.errors import InputError
-from tensim.model.formats import K_FRACTION, ROW_SHIFT, WEIGHT_SUM_LIMIT, Formats, Port, Size
-from tensim.model.frontend import Frontend
-from tensim.model.logarithm import DISTANCE_LIMIT, K_ONE, LOG_FRACTION
+from tensim.model.fixed import logarithm
+from tensim.model.fixed.energies import mode_energies
+from tensim.model.fixed.formats import K_FRACTION, ROW_SHIFT, WEIGHT_SUM_LIMIT, Formats, Port, Size
+from tensim.model.fixed.logarithm import DISTANCE_LIMIT, K_ONE, LOG_FRACTION
+from tensim.model.stages.frontend import Frontend
 
 LEVEL_BASE = 24  # octaves taken from a level, so that a landmark's fits 16 unsigned bits
 LEFT_OUT = 0  # the level that marks a term as left out

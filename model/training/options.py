@@ -6,8 +6,8 @@ from numbers import Integral, Real
 
 from tensim.model.checks import checked_ranks
 from tensim.model.errors import InputError
-from tensim.model.formats import MAX_GRAM_SIZE, Form
-from tensim.model.scaling import SCALINGS
+from tensim.model.fixed.formats import MAX_GRAM_SIZE, Form
+from tensim.model.stages.scaling import SCALINGS
 
 DEFAULT_LANDMARKS = 512
 MAX_LANDMARKS = 4096

@@ -11,16 +11,16 @@ from typing import Any
 
 import numpy as np
 
+from tensim.model.algebra.landmarks import Landmarks
 from tensim.model.arrays import AnyArray
-from tensim.model.consistency import check_consistent, require
 from tensim.model.errors import InputError
+from tensim.model.file.consistency import check_consistent, require
+from tensim.model.file.header import FORMAT_NAME, VERSION, Header
 from tensim.model.files import write_atomically
-from tensim.model.fixed import FixedModel
-from tensim.model.frontend import Frontend
-from tensim.model.header import FORMAT_NAME, VERSION, Header
-from tensim.model.landmarks import Landmarks
-from tensim.model.predictor import Predictor
-from tensim.model.scaling import Scaling
+from tensim.model.stages import FixedModel
+from tensim.model.stages.frontend import Frontend
+from tensim.model.stages.predictor import Predictor
+from tensim.model.stages.scaling import Scaling
 from tensim.model.trained import Model, Vectors
 
 MAX_ARRAY_BYTES = 1 << 30  # all arrays together

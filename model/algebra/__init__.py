@@ -1,0 +1,1 @@
+"""The method in floating point: `tensor` algebra, `landmarks` and the `similarity` K."""

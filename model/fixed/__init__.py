@@ -1,0 +1,1 @@
+"""Integer arithmetic that every back end shares: `formats`, `logarithm` and slice `energies`."""
