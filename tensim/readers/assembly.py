@@ -10,6 +10,7 @@ from tensim.model.arrays import AnyArray, IntArray
 from tensim.model.checks import shape_text
 from tensim.model.errors import InputError
 from tensim.model.windows import SampleArray, WindowArray
+from tensim.readers.file_names import has_a_file_a_class
 from tensim.readers.folders import Source
 from tensim.readers.formats import IMAGE, Format
 from tensim.readers.formats.numpy_files import read_labels_file
@@ -49,7 +50,9 @@ def assemble(parts: list[Samples], source: Source, options: ReadOptions) -> Asse
         with naming(file):
             if not len(part.X):
                 raise InputError("it holds no samples.")
-            if not isinstance(part.X, list):
+            if isinstance(part.X, list):
+                part.X = [checked_numbers(X[np.newaxis], "sample", i)[0] for i, X in enumerate(part.X)]
+            else:
                 part.X = checked_numbers(part.X, "frame" if framed else "sample")
             part.framed = bool(options.frames) and not framed
             if framed:
@@ -88,7 +91,7 @@ def _rows_are_frames(parts: Sequence[Samples], source: Source, options: ReadOpti
     if options.stored_shape and len(shape) > 1 and folds_into(shape[1:], options.stored_shape):
         return False
     if options.labelled_by_file and first.y is None:
-        return True
+        return len(shape) < 3 or options.for_model or not has_a_file_a_class(source.files, options)
     if options.learned.framed and options.model_shape:
         return len(shape) <= len(options.model_shape)
     return kind.is_table and first.y is None and is_one_sample(shape, options)

@@ -35,6 +35,11 @@ def labels_in_names(files: Sequence[Path], pattern: str, options: ReadOptions) -
     return labels
 
 
+def has_a_file_a_class(files: Sequence[Path], options: ReadOptions) -> bool:
+    pattern = name_pattern(files, options)
+    return options.labelled_by_name and len({_label(file, pattern) for file in files}) == len(files)
+
+
 def _label(file: Path, pattern: str) -> str:
     """The suffix is searched only by a pattern that spells it out."""
     match = re.search(pattern, file.name if file.suffix and f"\\{file.suffix}" in pattern else file.stem)

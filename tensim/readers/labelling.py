@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from tensim.model.arrays import AnyArray
 from tensim.model.errors import InputError
 from tensim.readers.assembly import Assembled
@@ -23,6 +25,8 @@ def label_data(data: Assembled, source: Source, options: ReadOptions) -> None:
             data.notes.append(f"left out the labels, because {data.why_unlabelled.partition(' (')[0]}")
         elif data.y is not None and data.y.dtype.kind == "U":
             data.notes += lookalike_labels(data.y)
+        if _may_hold_classes(data, source, options):
+            data.notes.append("took each file as one sample. If each of its rows is one, give --rows samples")
     data.groups = _groups(data, source, options)
 
 
@@ -43,12 +47,17 @@ def _outside_labels(data: Assembled, source: Source, options: ReadOptions) -> An
             data.notes.append(
                 f"took the labels from the files' names, such as {found[0]!r} from {source.files[0].name}"
             )
-            if options.rows is None and data.learned.framed and len(set(found)) == len(data.X) > 1:
-                data.notes.append("took each file as one sample. If each row is one, give --rows samples")
         return as_labels(found)[data.files]
     if source.classes and (options.for_model or not options.labelled or source.format.rows == "frames"):
         return as_labels(source.classes)[data.files]
     return None
+
+
+def _may_hold_classes(data: Assembled, source: Source, options: ReadOptions) -> bool:
+    guessed = data.learned.framed and not (
+        options.rows or source.format.rows or options.frames or options.for_model
+    )
+    return guessed and data.y is not None and len(np.unique(data.y)) == len(data.X) > 1
 
 
 def _groups(data: Assembled, source: Source, options: ReadOptions) -> AnyArray | None:

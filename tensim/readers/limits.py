@@ -28,3 +28,10 @@ def check_values(shape: Sequence[int]) -> None:
             f"it needs {prod(shape):,} values, past the limit of {MAX_VALUES:,} in a data set. "
             "Use fewer or smaller samples."
         )
+
+
+def check_unpacked_size(size: float, what: str) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(
+            f"{what} unpacks to more than the limit of {MAX_FILE_BYTES >> 30} GiB. Use a subset."
+        )

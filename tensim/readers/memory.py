@@ -26,6 +26,7 @@ FOR_SAME_FORMAT = (
     "group",
     "ignore",
     "keep",
+    "sheet",
     "rows",
     "raw_type",
     "channels",
@@ -64,6 +65,9 @@ def recall(
         names = FOR_ANY_FORMAT + ("label",) * (stored.get("label") == FILE)
         learned = replace(learned, left_out=(), zero_based=False)
     options = {name: stored.get(name) for name in names}
+
+    if len(options["resize"] or ()) == len(model_shape) < len(options["shape"] or ()):
+        options["shape"] = None  # release 0.1 stored one that it had not applied
 
     fitted = _section(metadata, "input")  # all that is known of data that came from Python
     if not found:

@@ -1,5 +1,6 @@
 """Samples as they come out of a file."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tensim.model.arrays import AnyArray, FloatArray
@@ -34,4 +35,5 @@ class Samples:
     breaks: list[int] = field(default_factory=list)  # the rows that follow a blank line
     names: list[str] = field(default_factory=list)  # what a message calls each of a list's samples
     places: list[int] = field(default_factory=list)  # the table column that each element came from
+    headings: Sequence[str] = ()  # the names of all a table's columns, as they are written
     framed: bool = False  # each sample is a recording

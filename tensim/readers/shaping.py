@@ -31,16 +31,16 @@ def is_one_sample(found: Shape, options: ReadOptions) -> bool:
     return folds_into(found, shape)
 
 
-def checked_numbers(X: AnyArray, row: str) -> AnyArray:
-    """`X` in this machine's byte order. `row` says what its first axis counts, for the message."""
+def checked_numbers(X: AnyArray, row: str, first: int = 0) -> AnyArray:
+    """`X` in this machine's byte order. For the message, its first axis counts `row`s from `first`."""
     if X.dtype.kind not in "biuf":
         raise InputError(f"its samples are of type {X.dtype}, not real numbers.")
     if X.size == 0:
-        raise InputError("it holds no samples.")
+        raise InputError(f"{row} {first} is empty." if len(X) else "it holds no samples.")
     if X.dtype.kind == "f" and not np.isfinite(X).all():
         index = np.unravel_index(np.argmin(np.isfinite(X)), X.shape)
         raise InputError(
-            f"{row} {index[0]} has {'NaN' if np.isnan(X[index]) else 'infinity'} at element "
+            f"{row} {first + index[0]} has {'NaN' if np.isnan(X[index]) else 'infinity'} at element "
             f"{[int(i) for i in index[1:]]}. Correct it or remove the {row}."
         )
     return X.astype(np.uint8 if X.dtype.kind == "b" else X.dtype.newbyteorder("="), copy=False)
@@ -93,7 +93,7 @@ def _needs_folding(found: Shape, wanted: Shape, options: ReadOptions) -> bool:
         return False
     if folds_into(found, wanted):
         return True
-    if options.resize and len(found) == len(wanted) > 1 and (options.for_model or options.resize == wanted):
+    if len(found) == len(options.resize or ()) > 1 and (options.for_model or options.resize == wanted):
         return False
     if options.for_model and options.shape in (None, options.model_shape):
         raise model_mismatch(found, wanted)

@@ -7,16 +7,18 @@ from pathlib import Path
 from typing import Literal
 
 from tensim.model.errors import InputError
+from tensim.readers.formats.arff import read_arff
 from tensim.readers.formats.frames import read_json, read_raw, read_wav
+from tensim.readers.formats.hdf5 import read_hdf5
 from tensim.readers.formats.images import read_image
 from tensim.readers.formats.libsvm import read_libsvm
 from tensim.readers.formats.matlab import read_matlab
 from tensim.readers.formats.numpy_files import read_npy, read_npz
-from tensim.readers.formats.series import read_arff, read_ts
+from tensim.readers.formats.ts import read_ts
 from tensim.readers.messages import naming
 from tensim.readers.options import Order, ReadOptions
 from tensim.readers.samples import Samples
-from tensim.readers.tables import read_table
+from tensim.readers.tables import read_table, read_workbook
 from tensim.readers.text import content_lines
 
 
@@ -48,7 +50,9 @@ FORMATS = (
     Format("npz", (".npz",), read_npz),
     NPY,
     Format("matlab", (".mat",), read_matlab, order="column"),
+    Format("hdf5", (".h5", ".hdf5", ".hdf"), read_hdf5),
     TABLE,
+    Format("workbook", (".xlsx", ".xlsm"), read_workbook, is_text=True, is_table=True),
     LIBSVM,
     TS,
     ARFF,

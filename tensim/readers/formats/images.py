@@ -2,6 +2,7 @@
 
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from tensim.readers.samples import Samples
 
 DEEP_MODES = ("I", "I;16", "I;16L", "I;16B", "F")  # one channel of more than 8 bits, kept as it is
 GREY_MODES = ("1", "L", "LA")
+TIFF_BITS_PER_SAMPLE = 258
 
 
 def read_image(path: Path, options: ReadOptions) -> Samples:
@@ -27,6 +29,12 @@ def read_image(path: Path, options: ReadOptions) -> Samples:
                 )
             if getattr(file, "n_frames", 1) > 1 and file.format != "MPO":  # MPO: a photo and its previews
                 raise InputError("it has several frames. Save a sequence as one .npy array.")
+            if file.mode not in DEEP_MODES and _has_deep_channels(file):
+                raise InputError(
+                    "it has several channels of 16 bits, of which only the top 8 could be read. "
+                    "Save it as an .npy array, as 16-bit grey, or with 8 bits a channel."
+                )
+            depth = "uint16" if file.format == "PPM" and file.mode == "I" else None  # read as int32
             image = ImageOps.exif_transpose(file)
 
     if image.mode.startswith("I;16"):  # Pillow resamples only one byte order correctly
@@ -45,6 +53,16 @@ def read_image(path: Path, options: ReadOptions) -> Samples:
             )
         image = image.resize((options.resize[1], options.resize[0]), Image.Resampling.LANCZOS)
     pixels = np.asarray(image)
-    samples = Samples(pixels[np.newaxis], learned=Learned(depth=pixels.dtype.name), notes=notes)
+    samples = Samples(pixels[np.newaxis], learned=Learned(depth=depth or pixels.dtype.name), notes=notes)
     samples.why_unlabelled = "images have none. Put them in a folder a class, and name the folder above those"
     return samples
+
+
+def _has_deep_channels(file: Any) -> bool:
+    """Pillow opens such an image in an 8-bit mode, and tells only its decoder."""
+    if file.format == "TIFF":
+        return bool(np.max(file.tag_v2.get(TIFF_BITS_PER_SAMPLE, 1)) > 8)
+    if file.format == "PPM":
+        largest = file.tile[0].args[-1]
+        return isinstance(largest, int) and largest > 255
+    return file.format == "PNG" and ";16" in file.tile[0].args

@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from math import prod
 from pathlib import Path
 from typing import IO
 from zipfile import ZipFile
@@ -12,13 +13,11 @@ from numpy.lib import format as npy
 from tensim.model.arrays import AnyArray
 from tensim.model.errors import InputError
 from tensim.readers.formats.variables import Variable, load_vector, samples_first, samples_of_variables
-from tensim.readers.labels import LABEL_NAMES, as_labels, label_samples
-from tensim.readers.limits import MAX_FILE_BYTES, check_file_size
+from tensim.readers.labels import LABEL_NAMES, label_samples
+from tensim.readers.limits import check_file_size, check_unpacked_size
 from tensim.readers.options import ReadOptions, Shape
 from tensim.readers.samples import Samples
 from tensim.readers.text import read_lines
-
-CLASS_NAMES = "class_names"
 
 
 def read_npz(path: Path, options: ReadOptions) -> Samples:
@@ -30,16 +29,7 @@ def read_npz(path: Path, options: ReadOptions) -> Samples:
                     variables[name.removesuffix(".npy")] = Variable(
                         _header(member)[0], partial(_read_member, archive, name)
                     )
-        samples = samples_of_variables(variables, options)
-        numbered = samples.y is not None and samples.y.dtype.kind == "i" and options.task != "regress"
-        if (
-            CLASS_NAMES in variables
-            and numbered
-            and {*map(str.casefold, samples.target_names)} <= {*LABEL_NAMES}
-        ):
-            assert samples.y is not None
-            samples.y = _named(samples.y, as_labels(load_vector(variables[CLASS_NAMES], "the class names")))
-    return samples
+        return samples_of_variables(variables, options)
 
 
 def read_npy(path: Path, options: ReadOptions) -> Samples:
@@ -123,21 +113,6 @@ def _read_array(file: IO[bytes], what: str) -> AnyArray:
             f"{what} is an array of Python objects, and nothing is unpickled. Save labels with .astype(str), "
             "and samples of unequal size one to a file."
         )
-    if np.prod(shape, dtype=np.float64) * dtype.itemsize > MAX_FILE_BYTES:
-        raise InputError(
-            f"{what} unpacks to more than the limit of {MAX_FILE_BYTES >> 30} GiB. Use a subset."
-        )
+    check_unpacked_size(prod(shape) * dtype.itemsize, what)
     file.seek(0)
     return npy.read_array(file, allow_pickle=False)
-
-
-def _named(indices: AnyArray, names: AnyArray) -> AnyArray:
-    outside = np.flatnonzero((indices < 0) | (indices >= len(names)))
-    if outside.size:
-        raise InputError(
-            f"sample {outside[0]} has the label {indices[outside[0]]}, but {CLASS_NAMES} names classes 0 to "
-            f"{len(names) - 1}. Count labels from 0, or remove {CLASS_NAMES}."
-        )
-    if len(set(names)) < len(names):
-        raise InputError(f"{CLASS_NAMES} has the same name twice. Give each class its own.")
-    return np.asarray(names[indices])

@@ -16,6 +16,8 @@ from tensim.readers.options import FILE, FOLDER, NONE, ReadOptions, Shape
 from tensim.readers.samples import Samples
 from tensim.readers.shaping import is_one_sample
 
+CLASS_NAMES = "class_names"
+
 
 @dataclass(frozen=True)
 class Variable:
@@ -38,11 +40,20 @@ Variables = Mapping[str, Variable]
 
 def samples_of_variables(variables: Variables, options: ReadOptions, either_end: bool = False) -> Samples:
     """With `either_end`, samples may lie along the last axis as well as the first, as in MATLAB."""
+    if (
+        options.variable and options.variable in variables
+    ):  # beside train/X, the labels are train/y and not test/y
+        parent = _split(options.variable)[0]
+        variables = {
+            name: item
+            for name, item in variables.items()
+            if _split(name)[0] in (parent, "") or not parent or name in (options.label, options.group)
+        }
+    name = _choose(variables, options.variable, ["x"], "--variable", options)
     targets = _label_names(variables, options) if options.labelled else []
     group = None
     if options.group not in (FILE, FOLDER, NONE):
         group = _choose(variables, options.group, GROUP_NAMES, "--group", options)
-    name = _choose(variables, options.variable, ["x"], "--variable", options)
     if name is None:
         name = _only_tensor(
             {key: item for key, item in variables.items() if key not in (*targets, group)}, options
@@ -50,7 +61,10 @@ def samples_of_variables(variables: Variables, options: ReadOptions, either_end:
 
     labels = _load_labels(variables, targets, options) if targets else None
     X = variables[name].load()
-    samples = Samples(samples_first(X, None if labels is None else len(labels), options, either_end))
+    if X.dtype.hasobject:  # a cell a sample
+        samples = Samples([np.asarray(cell) for cell in X])
+    else:
+        samples = Samples(samples_first(X, None if labels is None else len(labels), options, either_end))
     samples.why_unlabelled = (
         f"none of its arrays ({_catalogue(variables)}) is named y, gnd or labels. Name one with --label"
     )
@@ -62,6 +76,12 @@ def samples_of_variables(variables: Variables, options: ReadOptions, either_end:
         samples.target_names = tuple(
             [f"{targets[0]}_{i}" for i in range(labels.shape[1])] if several else targets
         )
+        # MATLAB users may count classes from 1, so their numbers stay.
+        named = (
+            not either_end and CLASS_NAMES in variables and _split(targets[0])[1].casefold() in LABEL_NAMES
+        )
+        if named and labels.ndim == 1 and labels.dtype.kind == "i" and options.task != "regress":
+            samples.y = _named(labels, as_labels(load_vector(variables[CLASS_NAMES], "the class names")))
     if group is not None:
         samples.groups = as_labels(load_vector(variables[group], f"the groups, {group!r},"))
         if len(samples.groups) != len(samples.X):
@@ -150,10 +170,16 @@ def _choose(
         return wanted
     if wanted is not None and not options.for_model:
         raise InputError(f"it has no array {wanted!r}. Give {option} one of {_catalogue(variables)}.")
-    found = [name for name in variables if name.casefold() in usual]
+    found = [name for name in variables if _split(name)[1].casefold() in usual]
     if len(found) > 1:
         raise InputError(f"it has both {found[0]!r} and {found[1]!r}. Choose one with {option}.")
     return found[0] if found else None
+
+
+def _split(name: str) -> tuple[str, str]:
+    """The HDF5 group or MATLAB struct that holds a variable, and its own name."""
+    parent, _, own = name.replace(".", "/").rpartition("/")
+    return parent, own
 
 
 def _only_tensor(variables: Variables, options: ReadOptions) -> str:
@@ -171,3 +197,15 @@ def _only_tensor(variables: Variables, options: ReadOptions) -> str:
 
 def _catalogue(variables: Variables) -> str:
     return ", ".join(f"{name} {shape_text(item.shape)}" for name, item in list(variables.items())[:20])
+
+
+def _named(indices: AnyArray, names: AnyArray) -> AnyArray:
+    outside = np.flatnonzero((indices < 0) | (indices >= len(names)))
+    if outside.size:
+        raise InputError(
+            f"sample {outside[0]} has the label {indices[outside[0]]}, but {CLASS_NAMES} names classes 0 to "
+            f"{len(names) - 1}. Count labels from 0, or remove {CLASS_NAMES}."
+        )
+    if len(set(names)) < len(names):
+        raise InputError(f"{CLASS_NAMES} has the same name twice. Give each class its own.")
+    return np.asarray(names[indices])

@@ -93,5 +93,5 @@ def _check_shapes(
     if {options.shape, options.resize} - {None, (window, channels)}:
         raise InputError(
             f"a window is {shape_text((window, channels))}, and is not folded or resampled. "
-            "Leave out --shape and --resize."
+            "Give --window without --shape and --resize."
         )

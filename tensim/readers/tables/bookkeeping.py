@@ -18,6 +18,7 @@ from tensim.readers.tables.names import EDGE, edges, names_a_clock, names_an_ide
 from tensim.readers.targets import has_fractions
 
 CLOCK, COUNTER, IDENTIFIER = "is a clock", "counts the rows", "is an identifier"
+SIGNAL_NAMES = ("sample", "index", "frame")  # of sound, or a finger
 FEWEST_EVEN_ROWS = 5  # in fewer, a signal may rise in equal steps by chance
 FEWEST_RISING_ROWS = 12
 
@@ -26,12 +27,12 @@ def leave_out_bookkeeping(parts: Sequence[Samples], options: ReadOptions) -> Non
     if not parts[0].places or len({len(part.places) for part in parts}) > 1:
         return
     tables = [np.asarray(part.X) for part in parts]
-    names = parts[0].learned.columns or [""] * tables[0].shape[1]
+    names = [parts[0].headings[place] if parts[0].headings else "" for place in parts[0].places]
     kept = {name.strip().casefold() for name in options.keep}
     found = {
         index: kind
         for index, kind in _find(tables, names, parts[0], options).items()
-        if not kept & {names[index], str(parts[0].places[index] + 1)}
+        if not kept & {names[index].casefold(), str(parts[0].places[index] + 1)}
     }
 
     def title(index: int) -> str:
@@ -115,11 +116,14 @@ def _by_name(name: str, column: Sequence[AnyArray]) -> str | None:
     """A name alone is not enough: `rise time` is a measurement, and so is `t` beside `rh`."""
     steps = np.concatenate([np.diff(values) for values in column])
     if names_a_clock(name):
-        plain = words_of(name)[0] in ("timestamp", "timestamps") or name == "time"
+        plain = words_of(name)[0] in ("timestamp", "timestamps") or name.casefold() == "time"
         advances = steps.size and (steps < 0).mean() <= 0.1 and (steps > 0).any()
         if plain or (advances and (len(name) > 1 or (steps > 0).mean() >= 0.9)):
             return CLOCK
-    return IDENTIFIER if names_an_identifier(name) and _is_whole(column) else None
+    if not names_an_identifier(name) or not _is_whole(column):
+        return None
+    may_be_signal = name.casefold() in SIGNAL_NAMES and np.count_nonzero(steps < 0) > 0.1 * len(steps)
+    return None if may_be_signal else IDENTIFIER
 
 
 def _by_values(column: Sequence[AnyArray], at_edge: bool) -> str | None:

@@ -89,7 +89,7 @@ def _take_roles(columns: Columns, text: Mapping[int, str], options: ReadOptions)
     if clocks := leave_out((index for index in text if is_time(text[index])), ", which is a clock"):
         columns.clock = clocks[-1]  # a date goes before its time of day
     if columns.width - len(taken - {None}) != options.elements:
-        leave_out(_row_numbers(columns, text, options), ", which numbers the rows")
+        leave_out(_row_numbers(columns, text, options), ", which numbers the rows (see --keep)")
     groups = [index for index in columns.named(GROUP_NAMES) if index not in taken]
     if groups and options.group is None:
         columns.group = groups[0]
@@ -109,15 +109,11 @@ def _take_roles(columns: Columns, text: Mapping[int, str], options: ReadOptions)
 
 
 def _row_numbers(columns: Columns, text: Mapping[int, str], options: ReadOptions) -> list[int]:
-    """An unnamed first column is one, unless it holds the only text and nothing else gives the labels."""
-    may_be_labels = (
-        options.labelled and not columns.labels and not columns.named(LABEL_NAMES) and [*text] == [0]
-    )
-    return [
-        index
-        for index in columns.named(ROW_NUMBER_NAMES)
-        if columns.names[index] or (index == 0 and not may_be_labels)
-    ]
+    """A first column so named; but an unnamed one may hold the only text, and so the labels."""
+    if not columns.names or columns.keys[0] not in ROW_NUMBER_NAMES:
+        return []
+    needs_labels = options.labelled and not columns.labels and not columns.named(LABEL_NAMES)
+    return [] if needs_labels and not columns.names[0] and [*text] == [0] else [0]
 
 
 def _asked_labels(columns: Columns, text: Mapping[int, str], options: ReadOptions) -> list[int]:

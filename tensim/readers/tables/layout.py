@@ -72,8 +72,8 @@ def find_layout(path: Path, options: ReadOptions) -> Layout:
             break
     starts = [line[:SAMPLED_CHARACTERS] for line in lines]
     delimiter = max(DELIMITERS, key=lambda candidate: _count_numbers(starts, candidate))
-    if delimiter != " " and not options.resize:
-        _check_width(max(line.count(delimiter) for line in lines) - OTHER_COLUMNS if lines else 0)
+    if size > MAX_ELEMENTS and not options.resize:
+        _check_width(max(len(line.split(delimiter.strip(" ") or None)) for line in lines) - OTHER_COLUMNS)
     count = len(lines) if size > HEAD_CHARACTERS else HEAD_ROWS
     return layout_of(
         islice(split_rows(read_lines(path, options.encoding), delimiter), count), delimiter, options

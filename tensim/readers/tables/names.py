@@ -31,7 +31,9 @@ def names_a_clock(name: str) -> bool:
 
 def names_an_identifier(name: str) -> bool:
     words = [word for word in words_of(name) if word not in NUMBER_WORDS]
-    return bool(words) and (words[-1] == "id" or set(words) <= IDENTIFIER_WORDS)
+    if not words:
+        return name == "#"
+    return words[-1] == "id" or set(words) <= IDENTIFIER_WORDS
 
 
 def names_bookkeeping(name: str) -> bool:

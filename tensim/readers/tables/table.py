@@ -44,8 +44,9 @@ def read_table(path: Path, options: ReadOptions) -> Samples:
     def rows() -> Iterator[Row]:
         return split_rows(read_lines(path, options.encoding), layout.delimiter, layout.first_line)
 
+    numeric = columns.elements + columns.labels * _has_targets(columns, options)
     elements = (
-        (line, [cells[i] for i in columns.elements if i < len(cells)])
+        (line, [cells[i] for i in numeric if i < len(cells)])
         for line, cells in rows()
         if not layout.is_header(cells)
     )
@@ -93,7 +94,7 @@ def samples_of_rows(rows: Iterable[Row], columns: Columns, options: ReadOptions,
         raise InputError("it holds no samples.")
 
     names = tuple(columns.keys[index] for index in columns.elements) if columns.names else ()
-    samples = Samples([], learned=Learned(columns=names), notes=columns.notes)
+    samples = Samples([], learned=Learned(columns=names), notes=columns.notes, headings=columns.names)
     if len({block.shape[1] for block in blocks}) > 1:
         samples.X = [row for block in blocks for row in block]
         samples.notes.append("took the missing values at the ends of rows as padding")
@@ -104,7 +105,7 @@ def samples_of_rows(rows: Iterable[Row], columns: Columns, options: ReadOptions,
     samples.why_unlabelled = _why_unlabelled(samples, columns)
     if columns.labels:
         labels = [side[index] for index in columns.labels]
-        if options.task == "regress" or len(labels) > 1:
+        if _has_targets(columns, options):
             labels = [_with_points(cells, mark) for cells in labels]
         label_samples(samples, labels[0] if len(labels) == 1 else np.transpose(labels))
         samples.target_names = tuple(
@@ -117,6 +118,10 @@ def samples_of_rows(rows: Iterable[Row], columns: Columns, options: ReadOptions,
             side[columns.clock], columns.names[columns.clock] if columns.names else "", mark
         )
     return samples
+
+
+def _has_targets(columns: Columns, options: ReadOptions) -> bool:
+    return options.task == "regress" or len(columns.labels) > 1
 
 
 def _batches(rows: Iterable[Row], columns: Columns) -> Iterator[list[Row]]:

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from tensim.model.errors import InputError
-from tensim.readers import read_dataset
+from tensim.readers import read_dataset, read_for_model
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def twin(shared):
 
 def test_matlab_5_with_samples_last_and_flattened_by_column(raw, twin):
     found, clean = raw("yale_mat_v5", (64, 64)), twin("yale_64")
-    np.testing.assert_array_equal(found.X, clean["X"], strict=True)
+    np.testing.assert_array_equal(found.X, clean["X"].astype(np.float64), strict=True)  # as it is declared
     np.testing.assert_array_equal(found.y, clean["y"] + 1)
 
 
@@ -28,7 +28,7 @@ def test_a_folder_of_matlab_tensors(raw, twin):
     clean = twin("usf_gait")
     for name, rows in (("USF17Gal.mat", ~clean["is_test"]), ("PrbA.mat", clean["is_test"])):
         found = raw(f"usf_gait_mat_v5/{name}")
-        np.testing.assert_array_equal(found.X, clean["X"][rows], strict=True)
+        np.testing.assert_array_equal(found.X, clean["X"][rows].astype(np.float64), strict=True)
         np.testing.assert_array_equal(found.y, clean["y"][rows] + 1)
     assert raw("usf_gait_mat_v5").X.shape == clean["X"].shape
 
@@ -97,3 +97,25 @@ def test_npy_with_a_labels_file(raw, twin, path):
     averaged = found.X.reshape(200, 6, 10, 25, 3).mean(axis=4)
     np.testing.assert_allclose(averaged, clean["X"][clean["is_test"]], rtol=1e-5, atol=1e-5)
     np.testing.assert_array_equal(found.y, clean["y"][clean["is_test"]])
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "shape", "classes", "rate"),
+    [
+        ("emg", {"label": "file", "window": 48, "hop": 8}, (48, 8), 7, 200),
+        ("bearing", {"window": 512, "hop": 256}, (512, 1), 12, 12000),
+        ("speech", {"label": "file", "length": 4096}, (4096, 1), 10, 8000),
+    ],
+)
+def test_recordings(shared, name, options, shape, classes, rate):
+    train = read_dataset(shared / "streams" / name / "train", **options)
+    test = read_for_model(shared / "streams" / name / "test", shape, {"reader": train.memory})
+    for found in (train, test):
+        assert (found.shape, found.X.dtype.kind, len(set(found.y)), found.rate) == (shape, "i", classes, rate)
+    assert set(train.y) == set(test.y)
+
+
+def test_targets(shared, twin):
+    found = read_dataset(shared / "data/gas_drift.npz", label="concentration", task="regress")
+    np.testing.assert_array_equal(found.y, twin("gas_drift")["concentration"].astype(float), strict=True)
+    assert found.target_names == ("concentration",)

@@ -1,6 +1,8 @@
 """Every format but tables, and folders of them."""
 
+import struct
 import zipfile
+import zlib
 
 import h5py
 import numpy as np
@@ -14,11 +16,6 @@ from tensim.readers.labels import class_indices
 
 X = np.random.default_rng(0).integers(0, 256, (5, 2, 3)).astype(np.uint8)
 NAMES = ["hé", "b", "hé", "c", "b"]
-
-
-@pytest.fixture(autouse=True)
-def in_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def refused(message, path, *shape, **options):
@@ -137,6 +134,83 @@ def test_matlab(version, samples_last, flat):
     assert_is_the_data(read_dataset("d.mat", "2x3"))
 
 
+@pytest.mark.parametrize("declared", [np.float64, np.float32, np.int16])
+def test_matlab_5_keeps_the_declared_type(tmp_path, declared):
+    """MATLAB stores whole numbers as bytes, whatever their class."""
+    savemat("d.mat", {"X": X, "y": NAMES})
+    stored = bytearray((tmp_path / "d.mat").read_bytes())
+    assert stored[144] == 9  # mxUINT8_CLASS, in the first array's flags
+    stored[144] = {np.float64: 6, np.float32: 7, np.int16: 10}[declared]
+    (tmp_path / "d.mat").write_bytes(stored)
+    np.testing.assert_array_equal(read_dataset("d.mat").X, X.astype(declared), strict=True)
+
+
+def cells(values):
+    return np.fromiter(values, object)
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"trials": cells(X), "y": cells(NAMES)},
+        {"set": {"signals": X, "labels": cells(NAMES), "rate": 50.0, "about": {"who": "lab"}}},
+        {"set": {"signals": cells(X), "labels": cells(NAMES)}},
+        {"trials": np.array(list(zip(X, NAMES, strict=True)), [("signal", object), ("label", object)])},
+        {"trials": cells({"signal": x, "label": name} for x, name in zip(X, NAMES, strict=True))},
+    ],
+    ids=["cells", "struct", "struct of cells", "struct array", "cells of structs"],
+)
+def test_matlab_cells_and_structs(variables):
+    savemat("d.mat", variables)
+    assert_is_the_data(read_dataset("d.mat"))
+
+
+def test_matlab_73_struct_array():
+    with h5py.File("d.mat", "w", userblock_size=512) as file:
+        file.create_group("trials").attrs["MATLAB_class"] = np.bytes_("struct")
+        texts = [np.array([[ord(c) for c in name]], np.uint16) for name in NAMES]
+        for field, values, kind in (("signal", X, "uint8"), ("label", texts, "char")):
+            references = file.create_dataset(f"trials/{field}", (5, 1), h5py.ref_dtype)
+            for index, value in enumerate(values):
+                item = file.create_dataset(f"#refs#/{field}{index}", data=value.T)
+                item.attrs["MATLAB_class"] = np.bytes_(kind)
+                references[index, 0] = item.ref
+    assert_is_the_data(read_dataset("d.mat"))
+
+
+def test_hdf5():
+    with h5py.File("flat.h5", "w") as file:
+        file["X"], file["y"], file["rate"] = X, NAMES, 50
+    with h5py.File("nested.hdf5", "w") as file:
+        file["train/X"], file["train/y"], file["test/X"], file["test/y"] = X, NAMES, X[::-1], NAMES[::-1]
+    with h5py.File("records.h5", "w") as file:
+        rows = [(x, name.encode()) for x, name in zip(X, NAMES, strict=True)]
+        file["table"] = np.array(rows, [("signal", np.uint8, (2, 3)), ("label", "S4")])
+    assert_is_the_data(read_dataset("flat.h5"))
+    assert_is_the_data(read_dataset("nested.hdf5", variable="train/X"))
+    assert_is_the_data(read_dataset("records.h5"))
+
+
+@pytest.mark.parametrize("suffix", [".npz", ".npy", ".mat"])
+def test_a_file_of_samples_a_class(tmp_path, suffix):
+    save = {".npz": np.savez, ".npy": np.save, ".mat": lambda path, X: savemat(path, {"X": X})}[suffix]
+    save(f"a{suffix}", X[:1].repeat(4, axis=0))
+    save(f"b{suffix}", X)
+    found = read_dataset(tmp_path, "2x3" if suffix == ".mat" else None, label="file")
+    assert (found.X[4:].tolist(), found.y.tolist()) == (X.tolist(), list("aaaabbbbb"))
+
+
+def test_targets_in_arrays():
+    first, second = np.float32([0.1, 2, 3, 4, 5]), np.arange(5)
+    np.savez("d.npz", X=X, y=second, class_names=list("abcde"), ppm=first, both=np.c_[second, second + 1])
+    found = read_dataset("d.npz", label="ppm,y")
+    assert (found.y[:2].tolist(), found.target_names) == ([[0.1, 0], [2, 1]], ("ppm", "y"))
+    assert read_dataset("d.npz", label="ppm").require_targets().tolist() == [0.1, 2, 3, 4, 5]
+    assert read_dataset("d.npz", label="both", task="regress").y[4].tolist() == [4, 5]
+    with pytest.raises(InputError, match="sample 0 has the target 'a'"):
+        read_dataset("d.npz").require_targets()
+
+
 def test_matlab_with_either_end_possible():
     savemat("d.mat", {"fea": np.arange(16.0).reshape(4, 4), "gnd": [1.0, 2, 1, 2]})
     refused("--sample-axis", "d.mat")
@@ -211,6 +285,39 @@ def test_flat_arff(tmp_path):
     assert (found.X.tolist(), found.y.tolist()) == ([[1.5, 2], [3, 4]], ["é, x", "z"])
 
 
+def test_arff_is_split_as_weka_splits_it(tmp_path):
+    header = (
+        "@relation p\n@attribute\ta\treal % volts\n@attribute b real\n@attribute k { x, '5%' } % k\n@data %\n"
+    )
+    (tmp_path / "d.arff").write_text(header + "1,2,x % note\n3\t4\t'5%'\n5, 6 ,\"x\"\n")
+    found = read_dataset("d.arff")
+    assert (found.X.tolist(), found.y.tolist()) == ([[1, 2], [3, 4], [5, 6]], ["x", "5%", "x"])
+    (tmp_path / "d.arff").write_text(header + "1,2,x\n3,4,X\n")
+    refused(r"\(sample 1\): 'X' is not among the values declared for 'k'", "d.arff")
+
+
+def test_ts_labels_in_another_letter_case_are_one_class(tmp_path):
+    (tmp_path / "d.ts").write_text(TS + "1,2,3:4,5,7:up\n1,2,3:4,5,8:DOWN\n")
+    assert read_dataset("d.ts").y.tolist() == ["Up", "Up", "Down"]
+
+
+@pytest.mark.parametrize("stamp", ["{}", "2020-01-01 00:00:0{}"])
+def test_ts_with_time_stamps_and_targets(tmp_path, stamp):
+    def write(times):
+        channels = [
+            ",".join(f"({stamp.format(t)},{i + first})" for i, t in enumerate(times)) for first in (0, 5)
+        ]
+        (tmp_path / "d.ts").write_text(
+            "@timeStamps true\n@targetLabel true\n@data\n" + ":".join(channels) + ":0.5"
+        )
+        return read_dataset("d.ts", task="regress")
+
+    found = write([0, 1, 2, 3])
+    assert (found.X.tolist(), found.y.tolist()) == ([[[0, 1, 2, 3], [5, 6, 7, 8]]], [0.5])
+    assert "gap" not in str(found.notes)
+    assert "line 4 (sample 0) have a gap" in str(write([0, 1, 2, 9]).notes)
+
+
 SAVERS = {
     ".png": lambda path, sample: Image.fromarray(sample).save(path),
     ".npy": np.save,
@@ -252,6 +359,43 @@ def test_photographs_are_turned_upright_and_deep_images_keep_their_bits():
     np.testing.assert_array_equal(read_dataset("d.png").X[0], np.rot90(X[0], -1))
     Image.fromarray(X[0] * np.uint16(257)).save("d.png")
     np.testing.assert_array_equal(read_dataset("d.png").X[0], X[0] * np.uint16(257), strict=True)
+
+
+def test_both_byte_orders_of_a_deep_image_resize_alike():
+    pixels = X[0].astype(np.uint16) * 4 + 1000
+    for name, order in (("little.tif", "<u2"), ("big.tif", ">u2")):
+        Image.fromarray(pixels.astype(order)).save(name)
+    little, big = (read_dataset(name, resize="4x4").X for name in ("little.tif", "big.tif"))
+    np.testing.assert_array_equal(big, little, strict=True)
+    assert abs(big.mean() - pixels.mean()) < 20
+
+
+def test_deep_colour_is_not_cut_to_eight_bits(tmp_path):
+    def chunk(data):
+        return struct.pack(">I", len(data) - 4) + data + struct.pack(">I", zlib.crc32(data))
+
+    pixel = struct.pack(">3H", 2, 500, 1021)
+    chunks = (
+        b"IHDR" + struct.pack(">2I5B", 1, 1, 16, 2, 0, 0, 0),
+        b"IDAT" + zlib.compress(b"\0" + pixel),
+        b"IEND",
+    )
+    (tmp_path / "d.png").write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, chunks)))
+    (tmp_path / "d.ppm").write_bytes(b"P6 1 1 65535 " + pixel)
+    refused("channels of 16 bits", "d.png")
+    refused("channels of 16 bits", "d.ppm")
+
+
+def test_an_image_of_another_depth_than_the_models_is_refused(tmp_path):
+    Image.fromarray(X[0]).save("8.png")
+    for name in ("16.png", "16.pgm"):
+        Image.fromarray(X[0] * np.uint16(257)).save(name)
+    memory = read_dataset("16.png").memory
+    np.testing.assert_array_equal(
+        read_for_model(tmp_path / "16.pgm", (2, 3), memory).X, read_dataset("16.png").X
+    )
+    with pytest.raises(InputError, match=r"8-bit .* training data holds 16-bit"):
+        read_for_model(tmp_path / "8.png", (2, 3), memory)
 
 
 def test_folders_that_could_be_misread(tmp_path):

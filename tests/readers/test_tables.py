@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from openpyxl import Workbook
 
 from tensim.model.errors import InputError
 from tensim.readers import read_dataset, read_for_model
@@ -18,15 +19,6 @@ EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 
 def each_line(change, text=CLEAN):
     return "".join(change(number, line) + "\n" for number, line in enumerate(text.splitlines()))
-
-
-@pytest.fixture
-def write(tmp_path):
-    def write(text, name="data.csv", encoding="utf-8"):
-        (tmp_path / name).write_bytes(text.encode(encoding))
-        return tmp_path / name
-
-    return write
 
 
 SAME = {
@@ -53,6 +45,14 @@ SAME = {
     "trailing delimiters": each_line(lambda _, line: line + ","),
     "label first": each_line(lambda _, line: ",".join(line.split(",")[-1:] + line.split(",")[:-1])),
     "units": CLEAN.replace(HEADER, HEADER + "\nmV,mV,mV,mV,"),
+    "units in brackets": CLEAN.replace(HEADER, "a,b,c,d,gas\n[s],[g],[V],[mV],[-]"),
+    "R's row names": each_line(lambda number, line: f'"{number}",{line}' if number else line),
+    "a semicolon after each row": each_line(lambda _, line: line + ";"),
+    "the header again": CLEAN.replace(ROWS[2], f"{HEADER}\n{ROWS[2]}"),
+    "dates": each_line(
+        lambda number, line: f"2024-05-0{number} 10:00:00,{line}" if number else f"when,{line}"
+    ),
+    "named samples": each_line(lambda number, line: f"S{number},{line}" if number else f"Sample ID,{line}"),
     "typographic minus": CLEAN.replace("-", "\N{MINUS SIGN}"),
 }
 
@@ -86,6 +86,10 @@ REFUSED = {
     ),
     r"column 'label' and column 'class' could each be the label": "a,label,class\n1,2,3\n",
     r"line 3 \(sample 1\) has 2 values, but the header has 3": "a,b,label\n5,6,1\n7,0\n",
+    r"line 4 \(sample 2\) is a summary row \('Total'": "id,a,b,class\n1,5,6,1\n2,7,3,2\nTotal,12,9,3\n",
+    r"line 7 \(sample 5\) is a summary row \(the sums": "a,b,class\n" + "5,6,1\n" * 5 + "25,30,5\n",
+    r"line 1 could be a sample or": ",400,410\n" + "a,1,2\nb,3,5\n" * 2,
+    r"line 1 could be a sample or the": "400.1,402.2,404.3,406.4\n1,7,2,5\n3,2,8,1\n",
     r"the file is empty": "",
 }
 
@@ -94,32 +98,6 @@ REFUSED = {
 def test_a_fault_is_named(write, message, text):
     with pytest.raises(InputError, match=rf"data\.csv: .*({message})"):
         read_dataset(write(text))
-
-
-def test_options_settle_what_is_ambiguous(write):
-    path = write("a;b;label\n1,234;5;x\n2,500;6;y\n")
-    assert read_dataset(path, decimal="comma").X.tolist() == [[1.234, 5], [2.5, 6]]
-    assert read_dataset(path, decimal="point").X.tolist() == [[1234, 5], [2500, 6]]
-    path = write("0,1,2\n5,6,7\n")
-    assert read_dataset(path, header=True).X.tolist() == [[5, 6, 7]]
-    assert read_dataset(path, header=False).X.tolist() == [[0, 1, 2], [5, 6, 7]]
-
-
-def test_a_numeric_label_column_without_a_name_is_never_guessed(write):
-    path = write("7,2,3,4,0\n5,6,7,8,1\n")
-    with pytest.raises(InputError, match="--label first, --label last"):
-        read_dataset(path, "2x2")
-    with pytest.raises(InputError, match=r"labels are needed.*--label"):
-        read_dataset(path).require_labels()
-    assert read_dataset(path, "2x2", label="first").y.tolist() == [7, 5]
-    assert read_dataset(path, "2x2", label=5).y.tolist() == [0, 1]
-
-
-def test_another_encoding_must_be_named(write):
-    path = write(CLEAN, encoding="cp1252")
-    with pytest.raises(InputError, match="--encoding"):
-        read_dataset(path)
-    assert read_dataset(path, encoding="cp1252").y.tolist() == Y
 
 
 def test_columns_are_chosen_by_name(write):
@@ -174,6 +152,63 @@ def test_a_remembered_column_number_takes_no_element_of_unlabelled_data(write):
     memory = read_dataset(write("7,2,3,4,0\n5,6,7,8,1\n"), "2x2", label="first").memory
     assert read_for_model(write("9,2,3,4\n"), (2, 2), memory).X.tolist() == [[[9, 2], [3, 4]]]
     assert read_for_model(write("9,2,3,4,5\n"), (2, 2), memory).y.tolist() == [9]
+
+
+def test_what_a_new_table_shows_beats_what_was_remembered(write):
+    path = write("7,100;2,200;3,300;4,400;0,000\n5,100;6,200;7,300;8,400;1,000\n")
+    memory = read_dataset(path, "2x2", label="last", decimal="comma").memory
+    for text in (
+        "id,a,b,c,d\n0,5.123,2,3,4\n",
+        "a,b,c,d,time\n5.123,2,3,4,0\n",
+        "a,b,c,d,Run No\n5.123,2,3,4,7\n",
+        "5.123,2,3,4\n",
+        "5,123;2;3;4\n",
+    ):
+        found = read_for_model(write(text, "new.csv"), (2, 2), memory)
+        assert (found.X.tolist(), found.y) == ([[[5.123, 2], [3, 4]]], None)
+    with pytest.raises(InputError, match="--decimal"):
+        read_for_model(write("5.123;2;3;4\n"), (2, 2), memory)
+
+
+@pytest.mark.parametrize("reader", [{}, {"reader": None}, {"reader": {"options": None, "learned": []}}])
+def test_a_model_from_python_knows_its_columns(write, reader):
+    path = write("d,c,B,a\n4,3,2,1\n")
+    metadata = reader | {"input": {"shape": [2, 2], "columns": list("AbcD")}}
+    assert read_for_model(path, (2, 2), metadata).X.tolist() == [[[1, 2], [3, 4]]]
+    assert read_for_model(path, (2, 2), reader).X.tolist() == [[[4, 3], [2, 1]]]
+
+
+def test_targets(write):
+    path = write("a;b;ppm;°C\n1;2;10,5;20\n3;5;1.011,25;21\n")
+    found = read_dataset(path, label="ppm,°C")
+    assert (found.X.tolist(), found.y.tolist()) == ([[1, 2], [3, 5]], [[10.5, 20], [1011.25, 21]])
+    assert found.target_names == ("ppm", "°C")
+    one = read_dataset(path, label="°C", ignore="ppm", task="regress")
+    np.testing.assert_array_equal(one.y, np.array([20.0, 21]), strict=True)
+    assert read_for_model(path, (2,), one.memory).y.dtype == np.float64
+
+
+@pytest.mark.parametrize("padding", ["NaN", "", "?"])
+def test_missing_values_at_a_rows_end_are_padding(write, padding):
+    path = write(f"1\t0.5\t7.5\t2.5\n2\t0\t3\t{padding}\n2\t4\t3\t{padding}\n")
+    found = read_dataset(path, label="first", resize=3)
+    assert (found.X.tolist(), found.y.tolist()) == ([[0.5, 7.5, 2.5], [0, 1.5, 3], [4, 3.5, 3]], [1, 2, 2])
+
+
+def test_a_workbook(tmp_path):
+    book = Workbook()
+    book.active.append(["Read me"])
+    sheet = book.create_sheet()
+    for row in (["Bench run 7"], [], [*"abcd", "label"], *([*x, y] for x, y in zip(X, Y, strict=True))):
+        sheet.append([None, *row])
+    book.save(tmp_path / "d.xlsx")
+    found = read_dataset(tmp_path / "d.xlsx")
+    assert (found.X.tolist(), found.y.tolist()) == (X.tolist(), Y)
+
+
+def test_a_row_past_the_limit_is_refused_before_it_is_parsed(write):
+    with pytest.raises(InputError, match="more than the 4,194,304 elements"):
+        read_dataset(write("0," * 4_200_000 + "not read\n"))
 
 
 @settings(max_examples=150, derandomize=True, deadline=None)
