@@ -1,11 +1,24 @@
 """The supported boards and what their FPGAs hold."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from tensim.model.errors import InputError
 
 Family = Literal["ice40", "ecp5"]
+
+
+class Margin(NamedTuple):
+    """Added to every path that starts at a kind of cell whose delay nextpnr underrates."""
+
+    cell: str
+    nanoseconds: float
+
+
+# nextpnr takes 0.1 ns from this multiplier's clock to its output, and IceStorm's tables have 2.0.
+_ICE40_MULTIPLIER = Margin("ICESTORM_DSP", 1.9)
+# The ECP5-5G's block RAM is listed at a third of the plain part's delay, and its logic at four fifths.
+_5G_BLOCK_RAM = Margin("DP16KD", 3.0)
 
 
 @dataclass(frozen=True)
@@ -19,16 +32,32 @@ class Board:
     clock_mhz: float  # planned, unless the user asks for another
     oscillator_mhz: int
     platform: str  # the class in amaranth_boards, as module:name
+    margin: Margin | None = None
+    seed: int = 1  # with which nextpnr meets `clock_mhz` for the standard gateware
+    spi_seed: int = 1  # likewise with --link spi
 
 
 BOARDS = {
     board.name: board
     for board in (
-        Board("icebreaker", "ice40", 8, 30, 4, 5_280, 36.0, 12, "icebreaker:ICEBreakerPlatform"),
+        Board(
+            "icebreaker",
+            "ice40",
+            8,
+            30,
+            4,
+            5_280,
+            36.0,
+            12,
+            "icebreaker:ICEBreakerPlatform",
+            _ICE40_MULTIPLIER,
+        ),
         Board("ulx3s-25f", "ecp5", 28, 56, 0, 24_288, 100.0, 25, "ulx3s:ULX3S_25F_Platform"),
         Board("ulx3s-45f", "ecp5", 72, 108, 0, 43_848, 100.0, 25, "ulx3s:ULX3S_45F_Platform"),
         Board("ulx3s-85f", "ecp5", 156, 208, 0, 83_640, 110.0, 25, "ulx3s:ULX3S_85F_Platform"),
-        Board("ecpix5-85f", "ecp5", 156, 208, 0, 83_640, 110.0, 100, "ecpix5:ECPIX585Platform"),
+        Board(
+            "ecpix5-85f", "ecp5", 156, 208, 0, 83_640, 110.0, 100, "ecpix5:ECPIX585Platform", _5G_BLOCK_RAM
+        ),
     )
 }
 

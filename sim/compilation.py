@@ -5,12 +5,13 @@ rebuilds Verilator's own library for every design.
 """
 
 import shutil
-import subprocess
-from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from tensim.boards.flow.cache import cached, content_key
+from tensim.boards.flow.process import running
 from tensim.model.errors import CheckFailed
 from tensim.model.progress import Progress, silent
 from tensim.sim.simulator import Simulator, cxx_compiler
@@ -26,6 +27,9 @@ VERILATOR_OPTIONS = (
     *("--output-split-cfuncs", "500"),  # the compiler's time grows faster than a function's length
 )
 CXX_OPTIONS = ("-std=gnu++17", "-w", "-DVM_SC=0", "-DVM_COVERAGE=0")
+# Apple's linker must be told which of Verilator's weak symbols may stay undefined.
+_WEAK_SYMBOLS = ("__Z15vl_time_stamp64v", "__Z13sc_time_stampv", "_vlog_startup_routines")
+LINK_OPTIONS = {"darwin": tuple(f"-Wl,-U,{symbol}" for symbol in _WEAK_SYMBOLS)}
 
 
 def compile_icarus(simulator: Simulator, sources: Sources, tops: Sequence[str]) -> Path:
@@ -76,13 +80,14 @@ def compile_verilator(
         each_clock = [name for name in names if name not in start_up]
         _write(cpp, {"start_up.cpp": _includes(start_up), "each_clock.cpp": _includes(each_clock) + main})
         flags = [*compiler, f"-DVM_TRACE={int(trace)}", "-c"]
-        with ThreadPoolExecutor(1) as pool:
-            optimised = pool.submit(_run, [*flags, "-O1", "each_clock.cpp"], cpp)
+        with _meanwhile([*flags, "-O1", "each_clock.cpp"], cpp):
             _run([*flags, "-O0", "start_up.cpp"], cpp)
             libraries = [library(LIBRARY), library(TRACE_LIBRARY)] if trace else [library(LIBRARY)]
-            optimised.result()
         objects = ["cpp/each_clock.o", "cpp/start_up.o", *libraries]
-        _run([compiler[0], *objects, *link, "-pthread", "-o", PROGRAM], folder)
+        _run(
+            [compiler[0], *objects, *link, *LINK_OPTIONS.get(sys.platform, ()), "-pthread", "-o", PROGRAM],
+            folder,
+        )
         shutil.rmtree(cpp)
 
     key = content_key(tools, verilate, list(link), main, list(sources.items()))
@@ -99,8 +104,20 @@ def _write(folder: Path, files: Sources) -> None:
 
 
 def _run(command: Sequence[object], folder: Path | None = None) -> str:
+    with _meanwhile(command, folder) as output:
+        pass
+    return "".join(output)
+
+
+@contextmanager
+def _meanwhile(command: Sequence[object], folder: Path | None) -> Iterator[list[str]]:
+    """Runs a command during the block. The list holds its output afterwards."""
     words = [str(word) for word in command]
-    done = subprocess.run(words, cwd=folder, capture_output=True, text=True, errors="replace")
-    if done.returncode:
-        raise CheckFailed(f"{Path(words[0]).name} could not compile the simulation:\n{done.stderr[-2000:]}")
-    return done.stdout
+    output: list[str] = []
+    with running(words, folder) as process:
+        yield output
+        output += process.stdout or ()
+    if process.returncode:
+        raise CheckFailed(
+            f"{Path(words[0]).name} could not compile the simulation:\n{''.join(output)[-2000:]}"
+        )

@@ -14,7 +14,7 @@ from amaranth.lib import wiring
 from cocotb_tools import config as cocotb_config
 from find_libpython import find_libpython
 
-from tensim.boards.flow.process import run_with_progress
+from tensim.boards.flow.process import run_watched
 from tensim.hw.verilog import to_verilog
 from tensim.model.errors import CheckFailed, ToolMissing
 from tensim.model.files import write_atomically
@@ -53,12 +53,15 @@ def run_bench(
     sources = component_sources(design) if isinstance(design, wiring.Component) else design
     prepare = _verilator_command if found.name == "verilator" else _icarus_command
     command = prepare(found, sources, top, waveform is not None, progress)
+
+    def announce(line: str) -> None:
+        if line.startswith(PROGRESS_MARK):
+            progress(line.removeprefix(PROGRESS_MARK).strip())
+
     with tempfile.TemporaryDirectory(prefix="tensim-") as name:
         folder = Path(name)
         (folder / JOB_FILE).write_text(json.dumps(job, default=lambda array: array.tolist()))
-        _, log = run_with_progress(
-            command, folder, PROGRESS_MARK, progress, _environment(found, bench, top, test)
-        )
+        _, log = run_watched(command, folder, announce, _environment(found, bench, top, test))
         if waveform and (folder / WAVEFORM).exists():
             write_atomically(waveform, (folder / WAVEFORM).read_bytes())
         if failures := list(_failures(folder / RESULTS, "".join(log))):

@@ -10,7 +10,8 @@ from tensim.boards.flow.cache import cache_folder, cached, content_key
 from tensim.boards.flow.floorplan import floorplan
 from tensim.boards.flow.pll import PRINTED_MHZ, Pll, pll_for
 from tensim.boards.flow.record import BITSTREAM, RECORD, Build, read_build, write_record
-from tensim.boards.flow.toolchain import LOGS, ROUTING_LOG, place_and_route, tool_inputs
+from tensim.boards.flow.routing import ROUTING_LOG
+from tensim.boards.flow.toolchain import LOGS, place_and_route, tool_inputs
 from tensim.boards.flow.yowasp import tool_versions
 from tensim.boards.planning import estimate
 from tensim.boards.table import Board

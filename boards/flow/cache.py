@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -10,6 +11,8 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from tensim.model.errors import InputError
+
+CONTENTS = "contents.json"  # each file's size, by which an entry shows that it is whole
 
 
 def cache_folder(kind: str) -> Path:
@@ -22,9 +25,9 @@ def content_key(*inputs: object) -> str:
 
 
 def cached(kind: str, key: str, make: Callable[[Path], None]) -> Path:
-    """The entry for `key`. If absent, `make` fills a scratch folder, which becomes it only when whole."""
+    """The entry for `key`. If it is not whole, `make` fills a scratch folder, which then becomes it."""
     entry = cache_folder(kind) / key
-    if entry.is_dir():
+    if is_whole(entry):
         return entry
     try:
         entry.parent.mkdir(parents=True, exist_ok=True)
@@ -38,9 +41,23 @@ def cached(kind: str, key: str, make: Callable[[Path], None]) -> Path:
         folder = Path(name) / key
         folder.mkdir()
         make(folder)
+        (folder / CONTENTS).write_text(json.dumps(_sizes(folder)))
+        if not is_whole(entry):
+            shutil.rmtree(entry, ignore_errors=True)
         try:
             folder.rename(entry)
         except OSError:
-            if not entry.is_dir():  # otherwise another process made the same entry first
+            if not is_whole(entry):  # otherwise another process made the same entry first
                 raise
     return entry
+
+
+def is_whole(entry: Path) -> bool:
+    try:
+        return dict(json.loads((entry / CONTENTS).read_bytes())).items() <= _sizes(entry).items()
+    except (OSError, ValueError, TypeError):
+        return False
+
+
+def _sizes(folder: Path) -> dict[str, int]:
+    return {path.name: path.stat().st_size for path in folder.iterdir() if path.is_file()}

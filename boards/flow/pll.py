@@ -9,8 +9,9 @@ from tensim.hw.link.protocol import BAUD
 from tensim.model.errors import InputError
 
 LOWEST_MHZ = 16
-# nextpnr does not time the inside of the iCE40's multiplier, so its limit is applied here.
-HIGHEST_MHZ = {"ice40": 48, "ecp5": 400}
+# nextpnr does not time the inside of the iCE40's multiplier, nor the pulse width of the ECP5's block RAM
+# (212 MHz), nor the inside of its multiplier (3.9 ns), so their limits are applied here.
+HIGHEST_MHZ = {"ice40": 48, "ecp5": 200}
 VCO_MHZ = {"ice40": (533, 1066), "ecp5": (400, 800)}
 # ecppll goes down to 3.125 MHz, but the ECP5's lock signal is only specified from 10 MHz.
 LOWEST_DETECTOR_MHZ = 10

@@ -1,8 +1,6 @@
 """From a design to a bitstream and its routed timing: Yosys, nextpnr and the packer."""
 
 import json
-import re
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +8,7 @@ from amaranth.lib import wiring
 
 from tensim.boards.flow.floorplan import Floorplan, pin
 from tensim.boards.flow.pll import Pll
+from tensim.boards.flow.routing import REPORT, ROUTING_LOG, TIME_LIMIT_MINUTES, Routed, route, routing_options
 from tensim.boards.flow.yowasp import run_tool
 from tensim.boards.table import Board, Family
 from tensim.boards.top import Top, new_platform
@@ -19,25 +18,8 @@ from tensim.model.progress import Progress, silent
 
 # The core instantiates every multiplier that it wants, with its registers.
 SYNTHESIS_OPTIONS = {"ice40": "", "ecp5": "-nodsp"}
-# With the default placer and router, a full ECP5's worth of multipliers does not route in useful time.
-ROUTING_OPTIONS = {"ice40": "", "ecp5": "--placer static --router router2"}
-ROUTING_LOG, REPORT = "top.tim", "report.json"
 LOGS = "top.rpt", ROUTING_LOG, REPORT
 FLOORPLAN = "floorplan.json"
-RESOURCE_CELLS = {
-    "multipliers": ("ICESTORM_DSP", "MULT18X18D"),
-    "block_rams": ("ICESTORM_RAM", "DP16KD"),
-    "single_port_rams": ("ICESTORM_SPRAM",),
-    "logic": ("ICESTORM_LC", "TRELLIS_COMB"),
-}
-
-
-@dataclass(frozen=True)
-class Routed:
-    """What nextpnr reports after routing."""
-
-    fmax_mhz: float
-    resources: dict[str, int]
 
 
 def synthesis_script(family: Family) -> str:
@@ -72,10 +54,10 @@ def synthesis_script(family: Family) -> str:
 
 
 def tool_inputs(
-    board: Board, pll: Pll, device: wiring.Component, planned: Floorplan | None = None
+    board: Board, pll: Pll, device: wiring.Component, planned: Floorplan | None = None, seed: int = 1
 ) -> dict[str, str]:
     """Every file that the tools read, their commands included. None holds a path of this machine."""
-    routing = f"{ROUTING_OPTIONS[board.family]} --freq {pll.mhz:.4f} --timing-allow-fail --report {REPORT}"
+    routing = routing_options(board, pll.mhz, seed)
     plan = new_platform(board).prepare(Top(board, pll, device), emit_src=False, nextpnr_opts=routing)
     files = {name: text for name, text in plan.files.items() if not name.endswith((".bat", ".debug.v"))}
     if planned and planned.sites:
@@ -84,12 +66,17 @@ def tool_inputs(
 
 
 def place_and_route(
-    board: Board, pll: Pll, inputs: dict[str, str], folder: Path, progress: Progress = silent
+    board: Board,
+    pll: Pll,
+    inputs: dict[str, str],
+    folder: Path,
+    progress: Progress = silent,
+    minutes: float = TIME_LIMIT_MINUTES,
 ) -> Routed:
     """Run the tools in `folder`. The bitstream is packed only if the routed design meets the clock."""
     for name, text in inputs.items():
         (folder / name).write_text(text, encoding="utf-8")
-    synthesise, route, pack = json.loads(inputs["build_top.json"])["commands"]
+    synthesise, place, pack = json.loads(inputs["build_top.json"])["commands"]
 
     progress("Synthesising with Yosys")
     run_tool(synthesise, folder, progress)
@@ -100,13 +87,7 @@ def place_and_route(
         pin(netlist["modules"]["top"]["cells"], Floorplan(*json.loads(inputs[FLOORPLAN])))
         (folder / "top.json").write_text(json.dumps(netlist))
 
-    progress(f"Placing and routing for {pll.mhz:.2f} MHz with nextpnr, which can take minutes")
-    try:
-        run_tool(route, folder, progress)
-    except CheckFailed:
-        _check_fit(board, folder / ROUTING_LOG)
-        raise
-    routed = _read_report(json.loads((folder / REPORT).read_text()))
+    routed = route(place, board, pll.mhz, folder, minutes, progress)
     if routed.fmax_mhz >= pll.mhz:
         run_tool(pack, folder, progress)
     return routed
@@ -132,22 +113,3 @@ def check_multiplier_registers(cells: dict[str, Any]) -> None:
             raise CheckFailed(
                 f"The timing cannot be trusted: multiplier {name} has no register on {', '.join(bare)}."
             )
-
-
-def _check_fit(board: Board, log: Path) -> None:
-    """nextpnr writes no report for a design that it cannot place, but its log has the counts."""
-    counts = re.findall(r"(\w+):\s+(\d+)/\s*(\d+)\s+\d+%", log.read_text() if log.exists() else "")
-    excess = [f"{used} of {held} {cell} cells" for cell, used, held in counts if int(used) > int(held)]
-    if excess:
-        raise CheckFailed(
-            f"The design does not fit {board.name}: it needs {' and '.join(excess)}. "
-            "Train with fewer landmarks or lower ranks, or choose a larger board."
-        )
-
-
-def _read_report(report: dict[str, Any]) -> Routed:
-    used = {cell: counts["used"] for cell, counts in report["utilization"].items()}
-    return Routed(
-        fmax_mhz=min(clock["achieved"] for clock in report["fmax"].values()),
-        resources={name: sum(used.get(cell, 0) for cell in cells) for name, cells in RESOURCE_CELLS.items()},
-    )

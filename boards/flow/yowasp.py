@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.metadata import entry_points, version
 from importlib.resources import files
 from pathlib import Path
@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from tensim.boards.flow.process import run_with_progress
+from tensim.boards.flow.process import run_watched
 from tensim.boards.table import Family
 from tensim.model.errors import CheckFailed, InputError
 from tensim.model.progress import Progress, silent
@@ -26,10 +26,16 @@ def ice40_cell_models() -> str:
     return f"`define NO_ICE40_DEFAULT_ASSIGNMENTS\n{models}"
 
 
-def run_tool(command: Sequence[str], folder: Path, progress: Progress = silent) -> str:
+def run_tool(
+    command: Sequence[str],
+    folder: Path,
+    progress: Progress = silent,
+    on_line: Callable[[str], None] = silent,
+    seconds: float | None = None,
+) -> str:
     """The output of a command such as `yosys top.ys`. Paths must be relative: YoWASP has a private /tmp."""
     compile_tool(command[0], progress)
-    status, output = _launch(command, folder, progress)
+    status, output = run_watched(_launcher(command), folder, on_line, seconds=seconds)
     if status:
         errors = [line for line in output if "ERROR" in line] or output[-10:]
         raise CheckFailed(f"{command[0]} failed: {''.join(errors).strip() or f'exit status {status}'}")
@@ -50,18 +56,18 @@ def compile_tool(tool: str, progress: Progress = silent) -> None:
             f"Cannot write to the tools' cache {cache}: {error.strerror}. "
             "Set YOWASP_CACHE_DIR to another folder."
         ) from None
+
+    def announce(line: str) -> None:
+        if line.startswith("Preparing to run"):
+            progress(f"Compiling {tool} for this machine: once only, for up to two minutes")
+
     with turn:
-        _launch([tool, "--help"], Path.cwd(), progress)
+        run_watched(_launcher([tool, "--help"]), None, announce)
 
 
-def _launch(command: Sequence[str], folder: Path, progress: Progress) -> tuple[int, list[str]]:
+def _launcher(command: Sequence[str]) -> list[str]:
     tool, *arguments = command
     # Going through the entry point needs neither PATH nor an activated environment.
     entry = entry_points(group="console_scripts")[f"yowasp-{tool}"]
     launcher = f"from {entry.module} import {entry.attr} as main; main()"
-    return run_with_progress(
-        [sys.executable, "-P", "-c", launcher, *arguments],
-        folder,
-        "Preparing to run",
-        lambda _: progress(f"Compiling {tool} for this machine: once only, for up to two minutes"),
-    )
+    return [sys.executable, "-P", "-c", launcher, *arguments]

@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -7,6 +8,8 @@ from amaranth import Cat, Module, Signal
 from amaranth.back import rtlil
 from amaranth.lib import memory, wiring
 
+from tensim.boards.flow import routing
+from tensim.boards.flow.delays import longest_path_ns
 from tensim.boards.flow.pll import pll_for
 from tensim.boards.flow.toolchain import (
     check_multiplier_registers,
@@ -15,7 +18,7 @@ from tensim.boards.flow.toolchain import (
     tool_inputs,
 )
 from tensim.boards.flow.yowasp import run_tool
-from tensim.boards.table import BOARDS
+from tensim.boards.table import BOARDS, Margin
 from tensim.hw.lib.families import ICE40
 from tensim.hw.link.link import PINS
 from tensim.model.errors import CheckFailed
@@ -40,10 +43,10 @@ class Chain(wiring.Component):
         return m
 
 
-def route(device, folder, mhz=36):
+def route(device, folder, mhz=36, **options):
     board = BOARDS["icebreaker"]
     pll = pll_for(board, mhz)
-    return place_and_route(board, pll, tool_inputs(board, pll, device), folder)
+    return place_and_route(board, pll, tool_inputs(board, pll, device), folder, **options)
 
 
 def test_a_design_too_large_names_what_ran_out(tmp_path):
@@ -55,6 +58,52 @@ def test_a_design_too_large_names_what_ran_out(tmp_path):
 def test_missed_timing_packs_no_bitstream(tmp_path):
     assert route(Chain(counter_bits=120), tmp_path, 48).fmax_mhz < 48
     assert not (tmp_path / "top.bin").exists()
+
+
+def test_paths_from_a_multiplier_get_the_margin_and_progress_is_shown(tmp_path, monkeypatch):
+    monkeypatch.setattr(routing, "PROGRESS_SECONDS", 0)
+    lines = []
+    routed = route(Chain(multipliers=1), tmp_path, progress=lines.append)
+    [clock] = json.loads((tmp_path / "report.json").read_text())["fmax"].values()
+    logic, multiplier = (longest_path_ns(tmp_path / "top.sdf", f"ICESTORM_{kind}") for kind in ("LC", "DSP"))
+    assert multiplier > 0
+    assert max(logic, multiplier) == pytest.approx(1000 / clock["achieved"], abs=0.01)
+    assert 1000 / routed.fmax_mhz == pytest.approx(max(logic, multiplier + 1.9), abs=0.01)
+    slow = replace(BOARDS["icebreaker"], margin=Margin("ICESTORM_DSP", 50))
+    assert routing._read_reports(slow, 36, tmp_path).fmax_mhz == pytest.approx(1000 / (multiplier + 50))
+    assert {"Placing", "Routing"} <= {line.partition(":")[0] for line in lines}
+
+
+def test_nextpnr_has_a_time_limit(tmp_path):
+    with pytest.raises(CheckFailed, match=r"not finished within 0\.0001 minutes"):
+        route(Chain(), tmp_path, minutes=0.0001)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Warning: Hold/min time violation for clock 'posedge clk':",
+        "Info: DSP: MULT18X18D 'lane.dsp': Connection to CE0 remapped to CE1",
+    ],
+)
+def test_a_fault_that_nextpnr_only_mentions_fails_the_build(line):
+    routing.check_log("Info: Program finished normally.")
+    with pytest.raises(CheckFailed, match="cannot be trusted"):
+        routing.check_log(f"Info: Routing..\n{line}\nInfo: Program finished normally.")
+
+
+def test_a_second_clock_is_held_to_its_own_constraint(tmp_path):
+    def read(achieved):
+        clocks = {
+            "clk": {"achieved": 120, "constraint": 100.01},
+            "sck": {"achieved": achieved, "constraint": 20},
+        }
+        (tmp_path / "report.json").write_text(json.dumps({"fmax": clocks, "utilization": {}}))
+        return routing._read_reports(BOARDS["ulx3s-25f"], 100, tmp_path)
+
+    assert (read(50).fmax_mhz, read(50).link_fmax_mhz) == (120, 50)
+    with pytest.raises(CheckFailed, match=r"sck, reaches 19\.00 MHz"):
+        read(19)
 
 
 @pytest.mark.parametrize("family", ["ice40", "ecp5"])
