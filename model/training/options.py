@@ -11,6 +11,9 @@ from tensim.model.stages.scaling import SCALINGS
 
 DEFAULT_LANDMARKS = 512
 MAX_LANDMARKS = 4096
+MAX_PROTOTYPES = 4096
+MAX_BANDS = 128
+MAX_SMOOTH = 255
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,18 @@ class TrainingOptions:
     assess: bool = True  # cross-validate the whole procedure and a baseline, which takes most of the time
     jobs: int | None = -1  # threads, as joblib counts them; the result does not depend on it
     seed: int = 0
+    method: str = "auto"  # or "paper", "compact"; with `ranks`, `similarity` or `forms`, auto means paper
+    task: str = "classify"  # or "regress"
+    prototypes: int | None = None  # the most to keep
+    unknown: float | None = None  # the share of known samples that may be flagged as unknown
+    framed: bool = False  # samples are frames x channels, as windows always are
+    bands: str | int = "auto"  # or "none", or how many
+    smooth: int = 1  # equal results in a row that change a stream's output
+
+    @property
+    def sized_by_caller(self) -> bool:
+        """Whether the caller has begun to describe the paper's model, which then keeps its landmarks."""
+        return self.ranks is not None or self.similarity != "auto" or self.forms is not None
 
     def check(self, samples: int, shape: tuple[int, ...]) -> None:
         for name, allowed in {
@@ -38,6 +53,8 @@ class TrainingOptions:
             "similarity": ("auto", "joint", "per-mode"),
             "landmark_choice": ("greedy", "random"),
             "basis_bits": (None, 16, 8),
+            "method": ("auto", "paper", "compact"),
+            "task": ("classify", "regress"),
         }.items():
             choices = ", ".join(str(choice) for choice in allowed if choice)
             self._require(getattr(self, name) in allowed, name, f"one of {choices}")
@@ -56,6 +73,24 @@ class TrainingOptions:
         self._require(self.damping is None or 0 <= self.damping <= 1, "damping", "a number from 0 to 1")
         self._require(isinstance(self.seed, Integral) and self.seed >= 0, "seed", "a whole number from 0 up")
         self._require(self.jobs != 0, "jobs", "a number of threads, or -1 for every core")
+        self._require(
+            self.prototypes is None or _whole(self.prototypes, 0, MAX_PROTOTYPES),
+            "prototypes",
+            f"a whole number from 0 to {MAX_PROTOTYPES}",
+        )
+        self._require(
+            self.unknown is None or (isinstance(self.unknown, Real) and 0 < self.unknown < 1),
+            "unknown",
+            "the share of known samples to reject, between 0 and 1, such as 0.05",
+        )
+        self._require(
+            self.bands in ("auto", "none") or _whole(self.bands, 1, MAX_BANDS),
+            "bands",
+            f"auto, none or a whole number from 1 to {MAX_BANDS}",
+        )
+        self._require(_whole(self.smooth, 1, MAX_SMOOTH), "smooth", f"a whole number from 1 to {MAX_SMOOTH}")
+        if self.unknown is not None and self.task == "regress":
+            raise InputError("only a classifier can answer unknown. Leave out --unknown or --task regress.")
         if self.ranks is not None:
             checked_ranks(self.ranks, shape)
         if self.forms is not None:
@@ -72,3 +107,7 @@ class TrainingOptions:
     def _require(self, valid: bool, name: str, remedy: str) -> None:
         if not valid:
             raise InputError(f"{name.replace('_', ' ')} cannot be {getattr(self, name)!r}. Give {remedy}.")
+
+
+def _whole(value: object, least: int, most: int) -> bool:
+    return isinstance(value, Integral) and least <= int(value) <= most
