@@ -11,13 +11,13 @@ from tensim.model.checks import MAX_ELEMENTS
 from tensim.model.errors import InputError
 from tensim.readers.options import ReadOptions
 from tensim.readers.tables.header import Row, column_names, find_header, is_units, numbers_in
+from tensim.readers.tables.names import edges
 from tensim.readers.text import is_number, read_lines
 
 DELIMITERS = ("\t", ";", "|", ",", " ")  # a tie goes to the one less likely to be part of a cell
 HEAD_ROWS = 64
 HEAD_CHARACTERS = 1 << 20  # past which a few rows are enough
 SAMPLED_CHARACTERS = 1 << 14  # of a line, to find its delimiter
-OTHER_COLUMNS = 64  # more than a table has of labels, groups and notes
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def find_layout(path: Path, options: ReadOptions) -> Layout:
     starts = [line[:SAMPLED_CHARACTERS] for line in lines]
     delimiter = max(DELIMITERS, key=lambda candidate: _count_numbers(starts, candidate))
     if size > MAX_ELEMENTS and not options.resize:
-        _check_width(max(len(line.split(delimiter.strip(" ") or None)) for line in lines) - OTHER_COLUMNS)
+        _check_width(lines[-1].split(delimiter.strip(" ") or None), options)
     count = len(lines) if size > HEAD_CHARACTERS else HEAD_ROWS
     return layout_of(
         islice(split_rows(read_lines(path, options.encoding), delimiter), count), delimiter, options
@@ -113,8 +113,10 @@ def text_columns(head: Sequence[Sequence[str]], width: int) -> dict[int, str]:
     return examples
 
 
-def _check_width(numbers: int) -> None:
-    if numbers > MAX_ELEMENTS:
+def _check_width(cells: list[str], options: ReadOptions) -> None:
+    """Judged before the row is parsed, which takes seconds. A label is text, or else one of the numbers."""
+    text = sum(not is_number(cells[index]) for index in edges(len(cells)))
+    if len(cells) - max(text, 1) - len(options.ignore) - bool(options.group) > MAX_ELEMENTS:
         raise InputError(
             f"a row has more than the {MAX_ELEMENTS:,} elements that a sample may have. Use smaller samples."
         )
