@@ -28,7 +28,8 @@ def as_labels(values: ArrayLike) -> AnyArray:
     """Integers if every label is a whole number, else text."""
     array = np.asarray(values)
     distinct, places = np.unique(array.ravel(), return_inverse=True)
-    texts = [_text(value) for value in distinct]
+    spellings: dict[str, str] = {}  # an accent may be stored with its letter or after it
+    texts = [spellings.setdefault(unicodedata.normalize("NFC", text), text) for text in map(_text, distinct)]
     numbers = [_whole_number(text) for text in texts]
     labels = np.array(texts, dtype=np.str_) if None in numbers else np.array(numbers, dtype=np.int64)
     return labels[places].reshape(array.shape)

@@ -154,6 +154,14 @@ def test_a_stray_blank_line_ends_no_capture(write):
     save_all(".csv", STEMS)
     write([*timed(SIGNALS[0])[:8], [], *timed(SIGNALS[0])[8:]], "d/tap.0.csv")
     assert read_dataset("d", label="file").X.tolist() == SIGNALS.tolist()
+    assert read_dataset("d", label="file", window=20).X[:].tolist() == SIGNALS.tolist()
+
+
+@pytest.mark.parametrize(("suffix", "channel"), [(".json", "y"), (".wav", "2"), (".bin", "2")])
+def test_a_channel_can_be_left_out(suffix, channel):
+    found = read_dataset("d", **save_all(suffix, STEMS), label="file", ignore=channel, window=20)
+    assert found.X[:].tolist() == SIGNALS[..., ::2].tolist()
+    assert read_for_model(Path("d"), (20, 2), found.memory).X[:].tolist() == found.X[:].tolist()
 
 
 def test_a_length_cuts_the_end_or_pads_it_with_the_mean(write):

@@ -114,6 +114,7 @@ def test_columns_are_chosen_by_name(write):
     [
         (["+1", "-1"], [1, -1]),
         (["1.0", "2.000e+00"], [1, 2]),
+        (["é", "e\N{COMBINING ACUTE ACCENT}"], ["e\N{COMBINING ACUTE ACCENT}"] * 2),
         (["01", "1"], ["01", "1"]),
         (["1.1", "1.10"],) * 2,
     ],

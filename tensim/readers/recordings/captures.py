@@ -10,19 +10,22 @@ from tensim.model.arrays import AnyArray
 from tensim.model.checks import check_shape
 from tensim.readers.limits import check_values
 from tensim.readers.options import ReadOptions
+from tensim.readers.recordings.clock import find_jumps
 from tensim.readers.recordings.recording import Recording
 from tensim.readers.samples import Samples
 
 
 def rejoin_stray_breaks(parts: Sequence[Samples], options: ReadOptions) -> None:
-    """Blank lines end captures, unless they only space a file out."""
+    """Blank lines end captures, unless they only space a file out, or the clock runs on through them."""
     lengths = [np.diff([0, *part.breaks, len(part.X)]) for part in parts]
     usual = Counter(length for some in lengths for length in some).most_common(1)[0][0]
     whole = options.length or (options.stored_shape or [usual])[0]
     for part, captures in zip(parts, lengths, strict=True):
         if np.median(captures) < 2 or (len(part.X) == whole and not options.window):
             part.breaks = []
-        elif part.breaks:
+        elif part.clock is not None and (options.window or np.ptp(captures) > 0):
+            part.breaks = np.intersect1d(part.breaks, find_jumps(part.clock.ticks)).tolist()
+        if part.breaks:
             part.notes.append("took each blank line as the end of a recording")
 
 
