@@ -16,6 +16,7 @@ from tensim.readers.formats import IMAGE, Format
 from tensim.readers.formats.numpy_files import read_labels_file
 from tensim.readers.labels import label_samples
 from tensim.readers.messages import listing, naming
+from tensim.readers.mismatch import check_one_shape
 from tensim.readers.options import Learned, ReadOptions
 from tensim.readers.recordings import (
     as_captures,
@@ -26,7 +27,7 @@ from tensim.readers.recordings import (
     rejoin_stray_breaks,
 )
 from tensim.readers.samples import Samples
-from tensim.readers.shaping import checked_numbers, folds_into, is_one_sample, join, shape_samples
+from tensim.readers.shaping import checked_numbers, folds_into, is_one_sample, shape_samples
 from tensim.readers.text import whole_as_integers
 
 
@@ -72,6 +73,10 @@ def assemble(parts: list[Samples], source: Source, options: ReadOptions) -> Asse
     data.notes += notes
     if not framed and len(parts) > 1 and not source.classes and source.format is not IMAGE:
         data.notes.insert(0, f"joined {listing(source.names)}")
+    if not (framed or options.rows or options.stored_shape or options.for_model) and parts[0].clock:
+        data.notes.append(
+            "took each row as a sample. If rows are frames of a recording, cut it with --window"
+        )
     unlabelled = [(part, name) for part, name in zip(parts, source.names, strict=True) if part.y is None]
     for part, name in unlabelled[:1]:
         data.why_unlabelled = f"in {name}, " * (len(unlabelled) < len(parts)) + part.why_unlabelled
@@ -124,7 +129,9 @@ def _samples(parts: Sequence[Samples], source: Source, options: ReadOptions, fra
             blocks.append(part.X)
             names.append(name)
     with naming(source.path):
-        X = _typed(join(blocks, names, framed), source.format)
+        rows_are_open = not (source.format.rows or options.rows)
+        check_one_shape([block.shape[1:] for block in blocks], names, framed, rows_are_open)
+    X = _typed(blocks[0] if len(blocks) == 1 else np.concatenate(blocks), source.format)
     y, groups = _joined([part.y for part in parts]), _joined([part.groups for part in parts])
     files = np.repeat(np.arange(len(parts)), [len(part.X) for part in parts])
     notes = [note for part in parts for note in part.notes]

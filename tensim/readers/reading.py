@@ -18,9 +18,9 @@ from tensim.readers.labelling import label_data
 from tensim.readers.limits import check_file_size, check_values
 from tensim.readers.memory import recall, remember, remembered
 from tensim.readers.messages import naming
+from tensim.readers.mismatch import model_mismatch
 from tensim.readers.options import ReadOptions, Shape
 from tensim.readers.samples import Samples
-from tensim.readers.shaping import model_mismatch
 from tensim.readers.tables import leave_out_bookkeeping
 
 

@@ -1,6 +1,5 @@
 """From what a file holds to one array of finite, equally shaped samples."""
 
-from collections import Counter
 from dataclasses import replace
 from itertools import accumulate
 from math import prod
@@ -12,10 +11,9 @@ from tensim.model.arrays import AnyArray
 from tensim.model.checks import check_shape, shape_text
 from tensim.model.errors import InputError
 from tensim.readers.limits import check_values
+from tensim.readers.mismatch import described, is_transposed, model_mismatch
 from tensim.readers.options import Order, ReadOptions, Shape
 from tensim.readers.samples import Samples
-
-LARGE_SAMPLE = 1 << 16  # elements; no board holds much more
 
 
 def folds_into(found: Shape, wanted: Shape) -> bool:
@@ -63,7 +61,7 @@ def _shape_block(X: AnyArray, samples: Samples, order: Order, options: ReadOptio
     if options.shape and options.folds_last:
         if not folds_into(X.shape[1:], options.shape):
             raise InputError(
-                f"--resize gives {_described(X.shape[1:])}, which does not fold into the shape "
+                f"--resize gives {described(X.shape[1:])}, which does not fold into the shape "
                 f"{shape_text(options.shape)}. Correct one of them."
             )
         X = _fold(X, options.shape, samples, order, options)
@@ -99,41 +97,14 @@ def _needs_folding(found: Shape, wanted: Shape, options: ReadOptions) -> bool:
         raise model_mismatch(found, wanted)
     if len(found) == 1:
         remedy = "Correct --shape, or check which are the labels"
-    elif _is_transposed(found, wanted):
+    elif is_transposed(found, wanted):
         remedy = f"It only splits axes, so give --shape {shape_text(found)}, or swap the axes in the file"
     else:
         size = (wanted[0], *found[1:]) if folds_into((wanted[0], *found[1:]), wanted) else wanted
         remedy = "Correct --shape" + f", or add --resize {shape_text(size)}" * (len(size) == len(found))
     raise InputError(
-        f"a sample is {_described(found)}, which does not fold into the shape {_described(wanted)}. {remedy}."
+        f"a sample is {described(found)}, which does not fold into the shape {described(wanted)}. {remedy}."
     )
-
-
-def _described(shape: Shape) -> str:
-    return shape_text(shape) if len(shape) > 1 else f"a row of {shape[0]} values"
-
-
-def model_mismatch(found: Shape, wanted: Shape) -> InputError:
-    usual = "Use data of that shape"
-    if len(found) == len(wanted) > 1:
-        usual += f", or resample it with --resize {shape_text(wanted)}"
-        if found[1:] == wanted[1:] and found[0] > wanted[0] and len(found) == 2:
-            usual += f". If it is a longer recording, cut it with --window {wanted[0]}"
-    return InputError(
-        f"a sample is {_described(found)}, but the model's shape is {shape_text(wanted)}. "
-        f"{_remedy(found, wanted, usual)}."
-    )
-
-
-def _is_transposed(found: Shape, wanted: Shape) -> bool:
-    return found != wanted and sorted(found) == sorted(wanted)
-
-
-def _remedy(found: Shape, wanted: Shape, usual: str) -> str:
-    if _is_transposed(found, wanted):
-        return f"The axes seem to be in another order. Save it as {shape_text(wanted)}"
-    differ_in_colour = len(found) + len(wanted) == 5 and (wanted == (*found, 3) or found == (*wanted, 3))
-    return "Convert images with --image-mode grey or --image-mode colour" if differ_in_colour else usual
 
 
 def resample(X: AnyArray, size: Shape) -> AnyArray:
@@ -152,7 +123,7 @@ def resample(X: AnyArray, size: Shape) -> AnyArray:
         )
     if X.shape[1:] == size:
         return X
-    if _is_transposed(X.shape[1:], size):
+    if is_transposed(X.shape[1:], size):
         raise InputError(
             f"a sample is {shape_text(X.shape[1:])}, and --resize {shape_text(size)} would stretch its axes, "
             f"not swap them. Give --resize {shape_text(X.shape[1:])}, or swap the axes in the file."
@@ -165,29 +136,3 @@ def resample(X: AnyArray, size: Shape) -> AnyArray:
         above = np.take(values, np.ceil(at).astype(int), axis)
         values = below + (above - below) * (at % 1).reshape(-1, *[1] * (X.ndim - 1 - axis))
     return (values if X.dtype.kind == "f" else np.rint(values)).astype(X.dtype)
-
-
-def join(blocks: list[AnyArray], names: list[str], framed: bool) -> AnyArray:
-    """One array from blocks of samples; `names` says what to call each block in a message."""
-    shapes = [block.shape[1:] for block in blocks]
-    usual = Counter(shapes).most_common(1)[0][0]
-    for found, name in zip(shapes, names, strict=True):
-        if found != usual:
-            raise InputError(
-                f"{name} is {shape_text(found)}, but {names[shapes.index(usual)]} is {shape_text(usual)}. "
-                f"{_way_to_one_shape(found, usual, shapes, framed)}."
-            )
-    return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
-
-
-def _way_to_one_shape(found: Shape, usual: Shape, shapes: list[Shape], framed: bool) -> str:
-    example = usual if prod(usual) <= LARGE_SAMPLE else [min(size, 64) for size in usual]
-    if not framed:
-        return _remedy(found, usual, f"Give them one shape, such as --resize {shape_text(example)}")
-    if found[1:] != usual[1:]:
-        return _remedy(found, usual, "Every recording needs the same channels")
-    return (
-        "If each row is a sample, give --rows samples. If these are recordings, pad them with "
-        f"--length {max(shape[0] for shape in shapes)}, stretch them with --resize {shape_text(usual)}, "
-        "or cut them into windows with --window"
-    )

@@ -11,6 +11,7 @@ from PIL import Image
 from scipy.io import savemat, wavfile
 from typer.main import get_command
 
+from tensim import inspection
 from tensim.cli import app
 from tensim.model.errors import InputError
 from tensim.readers import read_dataset, read_for_model
@@ -230,6 +231,28 @@ def test_windows(unequal):
     for given in ("--window 3 --length 3", "--window 3 --shape 9x2"):
         assert follow("d", "--window", given, "3", instead=True).X[:].tolist() == [X[:3].tolist()]
     assert follow("d", "--window", "--window 0", "3").shape == (3, 6)
+
+
+def test_a_log_read_without_a_window(write):
+    path = write([["time", *"abcdef", "label"], *([time, *row, "tap"] for time, row in enumerate(X))])
+    assert follow(path, "--window", value="4").X[:].tolist() == [X.tolist()]
+
+
+def test_sound_of_unequal_length():
+    wavfile.write("a.wav", 8000, X)
+    wavfile.write("b.wav", 8000, X[:1])
+    assert follow(".", "--length 4").X.tolist() == [X.tolist(), [X[0].tolist()] * 4]
+    with pytest.raises(InputError, match=r"1x6.*4x6\. Recordings can be"):  # its rows are never samples
+        read_dataset(".")
+
+
+def test_a_flat_table(write):
+    path = write(np.c_[X[:, :4], Y])
+    assert "--shape 2x2" in str(inspection.advice(read_dataset(path, label="last")))
+    assert (
+        read_dataset(path, **parsed("--label last --shape 2x2")).X.tolist()
+        == X[:, :4].reshape(4, 2, 2).tolist()
+    )
 
 
 def test_time_along_the_rows():

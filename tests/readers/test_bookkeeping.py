@@ -73,3 +73,9 @@ def test_a_ramp_in_one_class_is_a_signal(write):
     write(table("level", ROWS * 2), "d/ramp.csv")
     write(table("level", RANDOM.integers(0, 80, 40)), "d/noise.csv")
     assert read_dataset("d", label="file").shape == (40, 4)
+
+
+def test_one_new_row_loses_the_counter_that_the_training_rows_lost(write):
+    found = read_dataset(write(table("", ROWS)[1:]), label="none", resize=5)
+    new = read_for_model(write(table("", ROWS)[1:2], "new.csv"), (5,), found.memory)
+    assert new.X.tolist() == found.X[:1].tolist()

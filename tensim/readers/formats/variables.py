@@ -112,7 +112,7 @@ def load_vector(variable: Variable, what: str) -> AnyArray:
     if not variable.is_vector:
         raise InputError(
             f"{what} are {shape_text(variable.shape)}, not one value a sample. Turn one-hot rows into "
-            "labels, or give --task regress for several targets."
+            "labels, or train with --task regress for several targets."
         )
     return variable.load().ravel()
 

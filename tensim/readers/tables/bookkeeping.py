@@ -38,7 +38,8 @@ def leave_out_bookkeeping(parts: Sequence[Samples], options: ReadOptions) -> Non
     def title(index: int) -> str:
         return f"column {repr(names[index]) if names[index] else parts[0].places[index] + 1}"
 
-    if _fits(tables, 0, options) and (options.for_model or not options.expects_recordings):
+    matched = options.for_model and names[0] and [*parts[0].learned.columns] == [*options.learned.columns]
+    if matched or (_fits(tables, 0, options) and (options.for_model or not options.expects_recordings)):
         if counters := [index for index in found if found[index] != IDENTIFIER]:
             _warn_of_kept(parts[0], counters[0], f"{title(counters[0])} {found[counters[0]]}", options)
         return
@@ -68,12 +69,19 @@ def leave_out_bookkeeping(parts: Sequence[Samples], options: ReadOptions) -> Non
 
 def _warn_of_kept(table: Samples, index: int, finding: str, options: ReadOptions) -> None:
     """The shape has a place for this column: an old model was trained on it, or it has displaced another."""
-    if options.for_model and options.task != "regress" and table.y is not None and has_fractions(table.y):
+    if (
+        options.for_model
+        and options.task != "regress"
+        and not table.headings
+        and table.y is not None
+        and has_fractions(table.y)
+    ):
         raise InputError(
             f"{finding}, and the column where the training data had its labels holds measurements. "
             f"Give --ignore {table.places[index] + 1} --label none, or --keep {table.places[index] + 1}."
         )
-    table.notes.append(f"{finding}, but is kept, because the shape has a place for it")
+    why = "the model" if options.for_model else "--shape"
+    table.notes.append(f"{finding}, but is kept, because {why} has a place for it")
 
 
 def _fits(tables: Sequence[AnyArray], without: int, options: ReadOptions) -> bool:
@@ -83,7 +91,7 @@ def _fits(tables: Sequence[AnyArray], without: int, options: ReadOptions) -> boo
     if shape is None:
         return False
     if not options.stored_shape and len(shape) == 1:
-        return not without and not options.learned.left_out
+        return without == len(options.learned.left_out)  # rows of any length will do
     return prod(shape) in (width, rows * width) or (len(shape) > 1 and prod(shape[1:]) == width)
 
 
