@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from tensim.cli import boards, checks, data, demo, device, outputs, prediction, terminal, training
+from tensim.cli.help import SectionedCommand
 from tensim.model.errors import InputError, TensimError
 
 COMMANDS = (
@@ -81,7 +82,7 @@ def _with_one_message(command: Callable[..., None]) -> Callable[..., None]:
 
 
 for _command in COMMANDS:
-    app.command()(_with_one_message(_command))
+    app.command(cls=SectionedCommand)(_with_one_message(_command))
 
 
 def main() -> None:
