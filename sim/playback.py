@@ -7,10 +7,11 @@ from typing import Any
 
 from amaranth.lib import wiring
 
+from tensim.boards.table import Family
 from tensim.hw.plan import Plan
 from tensim.hw.schedule import cycles
 from tensim.model.progress import Progress, silent
-from tensim.sim.netlist import ice40_netlist
+from tensim.sim.netlist import netlist_sources
 from tensim.sim.runner import run_bench
 
 Step = tuple[str, dict[str, Any]]
@@ -31,7 +32,7 @@ def play(
     plan: Plan,
     steps: Sequence[Step],
     *,
-    netlist: bool = False,
+    netlist: Family | None = None,
     simulator: str | None = None,
     waveform: Path | None = None,
     progress: Progress = silent,
@@ -42,7 +43,7 @@ def play(
         "result_length": plan.capacity.classes + 1,
         "probes": [name for name in core.signature.members if name.startswith(PROBE)],
     }
-    design = ice40_netlist(core, progress) if netlist else core
+    design = netlist_sources(core, netlist, progress) if netlist else core
     bench = "tensim.sim.benches.core"
     return Playback(
         **run_bench(design, bench, job, simulator=simulator, waveform=waveform, progress=progress)

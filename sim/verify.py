@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tensim.boards.table import Family
 from tensim.hw.core import Core
 from tensim.hw.image import model_image, parse_result, result_words, sample_words
 from tensim.hw.plan import Plan, small_plan
@@ -45,7 +46,7 @@ def verify(
     plan: Plan,
     *,
     level: str = "rtl",
-    family: str = "ice40",
+    family: Family = "ice40",
     simulator: str | None = None,
     waveform: Path | None = None,
     progress: Progress = silent,
@@ -58,11 +59,6 @@ def verify(
     if level not in ("rtl", "netlist"):
         raise InputError(f"There is no level {level!r}. Choose rtl or netlist.")
     netlist = level == "netlist"
-    if netlist and family != "ice40":
-        raise InputError(
-            "An ECP5 netlist cannot be simulated: Yosys has no models of its multipliers and block RAM. "
-            "Use --level rtl, or --board icebreaker."
-        )
     if not len(elements):
         raise InputError("There are no samples to verify. Give at least one.")
     found = find_simulator(simulator)
@@ -88,7 +84,7 @@ def verify(
 
     progress(f"Generating the core: {plan.lanes} lanes")
     primitives = family if netlist else None
-    simulate = partial(play, netlist=netlist, simulator=found.name, progress=progress)
+    simulate = partial(play, netlist=primitives, simulator=found.name, progress=progress)
     played = simulate(Core(plan, primitives), plan, steps(len(words)), waveform=waveform)
     expected = fixed.run(samples)
     wrong = [index for index, result in enumerate(played.results) if result != result_words(expected, index)]

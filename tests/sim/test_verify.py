@@ -167,7 +167,6 @@ def test_the_rtl_back_end_answers_as_the_reference(quick_simulator, monkeypatch)
 @pytest.mark.parametrize(
     ("samples", "options", "message"),
     [
-        (1, {"level": "netlist", "family": "ecp5"}, "Yosys has no models"),
         (1, {"level": "gates"}, "rtl or netlist"),
         (0, {}, "no samples"),
     ],
