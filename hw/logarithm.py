@@ -15,7 +15,7 @@ from tensim.hw.lib.pipeline import Stages, extended, highest, magnitude
 from tensim.hw.tables import FALL_BITS, K_TABLE, LOG_TABLE, POWER_TABLE
 from tensim.model.fixed import logarithm as ref
 from tensim.model.fixed.logarithm import DISTANCE_BITS, DISTANCE_LIMIT, K_ONE, LOG_FRACTION
-from tensim.model.stages.chain import LEFT_OUT, LEVEL_BASE
+from tensim.model.stages.landmarks import LEFT_OUT, LEVEL_BASE
 
 OCTAVE_BITS = 6
 

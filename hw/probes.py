@@ -47,6 +47,7 @@ class Probe:
 def expected_probes(plan: Plan, fixed: FixedModel, trace: Trace, sample: int) -> dict[str, Probe]:
     """The streams of `Core.probes`, in the order in which data flows."""
     size = fixed.size
+    assert trace.landmarks
 
     def by_slot(values: tuple[IntArray, ...], fill: int = 0) -> IntArray:
         return np.concatenate(
@@ -60,18 +61,24 @@ def expected_probes(plan: Plan, fixed: FixedModel, trace: Trace, sample: int) ->
         spare = ((0, 0), (0, -plan.run_elements % plan.word_elements))
         return np.pad(values.reshape(-1, plan.run_elements), spare, constant_values=NOWHERE).ravel()
 
-    slots = by_slot(tuple(np.indices(levels.shape)[0] for levels in fixed.levels), NOWHERE)
+    slots = by_slot(tuple(np.indices(levels.shape)[0] for levels in fixed.paper.levels), NOWHERE)
     features = by_feature(np.arange(size.features) % size.landmarks, NOWHERE)
-    distances = by_feature(trace.distances[sample])
+    distances = by_feature(trace.landmarks.distances[sample])
     elements, units = by_word(np.arange(plan.formats.elements)), plan.term_units
     return {
         "input": Probe(
-            plan.formats.stored.bits, plan.word_elements, by_word(trace.scaled[sample]), elements, "element"
+            plan.formats.stored.bits,
+            plan.word_elements,
+            by_word(trace.tensors[-1][sample]),
+            elements,
+            "element",
         ),
         "energy": Probe(
-            plan.energy_bits, units, by_slot(tuple(each[sample] for each in trace.energies)), slots
+            plan.energy_bits, units, by_slot(tuple(each[sample] for each in trace.landmarks.energies)), slots
         ),
-        "term": Probe(DISTANCE_BITS + 1, units, by_slot(tuple(each[sample] for each in trace.terms)), slots),
+        "term": Probe(
+            DISTANCE_BITS + 1, units, by_slot(tuple(each[sample] for each in trace.landmarks.terms)), slots
+        ),
         "distance": Probe(
             DISTANCE_BITS + 1, 1, distances, np.where(distances < DISTANCE_LIMIT, features, NOWHERE)
         ),

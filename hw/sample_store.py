@@ -13,8 +13,8 @@ from tensim.hw.lib.families import Family
 from tensim.hw.lib.memories import READ_LATENCY, Ram
 from tensim.hw.lib.pipeline import Stages, bit_length, magnitude, select
 from tensim.hw.plan import Plan, ceil_div
+from tensim.model.fixed.arithmetic import RAIL
 from tensim.model.fixed.formats import Scaler
-from tensim.model.stages.frontend import RAIL
 
 
 def element_shape(plan: Plan) -> Shape:

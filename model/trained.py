@@ -1,6 +1,7 @@
 """A trained model: what `train` returns and the model file holds."""
 
 from dataclasses import dataclass, field
+from math import prod
 from typing import Any, Literal
 
 import numpy as np
@@ -10,13 +11,20 @@ from tensim.model.algebra.tensor import batches
 from tensim.model.arrays import AnyArray, FloatArray, IntArray
 from tensim.model.checks import checked_samples
 from tensim.model.errors import InputError
-from tensim.model.stages import FixedModel, Outcome
-from tensim.model.stages.predictor import Predictor
+from tensim.model.stages import FixedModel, Outcome, Predictor
+from tensim.model.stages.head import softmax
+from tensim.model.stages.validity import require, within
+from tensim.model.windows import SampleArray, WindowArray
+
+TEST_VECTORS = 4
+MAX_TEST_VECTORS = 64
+
+Backend = Literal["fixed", "float"]
 
 
 @dataclass(frozen=True, eq=False)
 class Vectors:
-    """Encoded samples (n, *shape) and the integer scores (n, classes) that every back end must give."""
+    """Encoded samples (n, *shape) and the integer scores (n, outputs) that every back end must give."""
 
     elements: IntArray
     scores: IntArray
@@ -24,7 +32,10 @@ class Vectors:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """`classes` holds the user's labels in score order. `metadata` is any JSON; no result depends on it."""
+    """`classes` holds the user's labels, or the targets' names, in score order.
+
+    `metadata` is any JSON; no result depends on it.
+    """
 
     classes: AnyArray
     predictor: Predictor
@@ -32,34 +43,92 @@ class Model:
     test_vectors: Vectors
     metadata: dict[str, Any] = field(default_factory=dict)
 
+    @classmethod
+    def of(cls, classes: AnyArray, predictor: Predictor, fixed: FixedModel, samples: SampleArray) -> "Model":
+        """The first few raw `samples` become the test vectors."""
+        elements = fixed.encode(samples[:TEST_VECTORS])[0]
+        return cls(classes, predictor, fixed, Vectors(elements, fixed.run(elements).scores))
+
     @property
     def shape(self) -> tuple[int, ...]:
-        return self.fixed.formats.shape
+        return self.fixed.shape
 
     def run(self, X: ArrayLike) -> Outcome:
         """The integer reference on raw samples, in bounded memory. What the host clips is saturated."""
-        samples = checked_samples(X, self.shape)
-        scores = np.empty((len(samples), len(self.classes)), np.int64)
-        saturated = np.empty(len(samples), bool)
-        for rows in batches(len(samples), self.fixed.formats.elements):
+        samples = self.checked(X)
+        parts = [self.fixed.run(np.empty((0, *self.shape), np.int64))]
+        for rows in batches(len(samples), prod(self.shape)):
             elements, clipped = self.fixed.encode(samples[rows])
-            outcome = self.fixed.run(elements)
-            scores[rows], saturated[rows] = outcome.scores, outcome.saturated | clipped
-        return Outcome(scores, scores.argmax(axis=1), saturated)
+            parts.append(self.fixed.run(elements).flagged(clipped))
+        return Outcome.joined(parts)
 
-    def similarity_errors(self, X: AnyArray) -> FloatArray:
-        """For each raw sample, how far the integer reference's K is from floating point at worst."""
+    def predict(self, X: ArrayLike, backend: Backend = "fixed") -> AnyArray:
+        """Each sample's label, as the hardware gives it or in floating point.
+
+        For regression, the values: (n,) for one target, and otherwise (n, targets).
+        """
+        outcome = self._outcome(X, backend)
+        if not self.fixed.head.regression:
+            return self.classes[outcome.labels]
+        values = self.real_scores(outcome)
+        return values[:, 0] if len(self.classes) == 1 else values
+
+    def predict_proba(self, X: ArrayLike, backend: Backend = "fixed") -> FloatArray:
+        """(n, classes), calibrated on samples that were held out in training."""
+        return self.probabilities(self._outcome(X, backend))
+
+    def real_scores(self, outcome: Outcome) -> FloatArray:
+        """Any back end's scores on the float scale: for regression, in the user's units."""
+        return outcome.scores if outcome.scores.dtype.kind == "f" else self.fixed.head.real(outcome.scores)
+
+    def probabilities(self, outcome: Outcome) -> FloatArray:
+        if self.fixed.head.sharpness is None:
+            raise InputError(
+                "a regression has values, not probabilities. Use predict."
+                if self.fixed.head.regression
+                else "this model holds no calibration, so it gives no probabilities. Train it again."
+            )
+        return softmax(self.fixed.head.sharpness * self.real_scores(outcome))
+
+    def similarity_errors(self, X: SampleArray) -> FloatArray:
+        """For each raw sample, how far the integer reference's K or E is from floating point at worst."""
         errors = np.empty(len(X))
-        for rows in batches(len(X), self.fixed.formats.elements + self.fixed.size.features):
+        for rows in batches(len(X), prod(self.shape) + self.fixed.feature_count):
             quantised = self.fixed.similarities(self.fixed.encode(X[rows])[0])
             errors[rows] = np.abs(quantised - self.predictor.similarities(X[rows])).max(axis=1)
         return errors
 
-    def predict(self, X: ArrayLike, backend: Literal["fixed", "float"] = "fixed") -> AnyArray:
-        """Each sample's label, as the hardware gives it or in floating point."""
-        if backend == "fixed":
-            return self.classes[self.run(X).labels]
-        if backend == "float":
-            best: IntArray = self.predictor.scores(checked_samples(X, self.shape)).argmax(axis=1)
-            return self.classes[best]
-        raise InputError(f"there is no back end called {backend!r}. Choose fixed or float.")
+    def checked(self, X: ArrayLike) -> SampleArray:
+        """`X` as samples of this model's shape. Windows stay views of their recordings."""
+        if not isinstance(X, WindowArray):
+            return checked_samples(X, self.shape)
+        checked_samples(X[:0], self.shape)
+        checked_samples(X.windows.frames)
+        return X
+
+    def check(self) -> None:
+        """Raises ValueError, naming the first fault, unless the parts are valid and belong together."""
+        fixed, predictor, vectors = self.fixed, self.predictor, self.test_vectors
+        fixed.check()
+        predictor.check()
+        require(
+            (predictor.shape, predictor.feature_count, len(predictor.head.bias), predictor.head.regression)
+            == (fixed.shape, fixed.feature_count, fixed.head.outputs, fixed.head.regression),
+            "its float and integer forms differ",
+        )
+        require(len(self.classes) == fixed.head.outputs, "its classes do not suit its weights")
+        require(
+            vectors.elements.shape[1:] == self.shape and 1 <= len(vectors.elements) <= MAX_TEST_VECTORS,
+            "its test_vectors are not valid",
+        )
+        port = fixed.input.port
+        require(within(vectors.elements, port.low, port.high), "a test vector is beyond the input port")
+        require(
+            np.array_equal(fixed.run(vectors.elements).scores, vectors.scores),
+            "it does not give its own test vectors' scores",
+        )
+
+    def _outcome(self, X: ArrayLike, backend: Backend) -> Outcome:
+        if backend not in ("fixed", "float"):
+            raise InputError(f"there is no back end called {backend!r}. Choose fixed or float.")
+        return self.run(X) if backend == "fixed" else self.predictor.run(self.checked(X))

@@ -94,11 +94,12 @@ def _inputs(
     plan: Plan, fixed: FixedModel, trace: Trace, sample: int, probes: dict[str, Probe]
 ) -> dict[str, list[int]]:
     size = fixed.size
+    assert trace.landmarks
     beats = [passes * plan.lanes // plan.term_units for passes in plan.passes(size)]
     levels = np.concatenate(
-        [in_slots(plan, size, mode, own).ravel() for mode, own in enumerate(fixed.levels)]
+        [in_slots(plan, size, mode, own).ravel() for mode, own in enumerate(fixed.paper.levels)]
     )
-    octaves = np.repeat([each[sample] for each in trace.octaves], beats)
+    octaves = np.repeat([each[sample] for each in trace.landmarks.octaves], beats)
     mode_ends, row_ends = (
         (_ends(beats), 1),
         (_ends([plan.padded_features(size)] * plan.class_passes(size)), 1),

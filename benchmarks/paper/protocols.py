@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.datasets import Samples, load_samples
 from tensim.model.arrays import FloatArray, IntArray
-from tensim.model.stages.scaling import Scaling
+from tensim.model.stages.scale import Scaling
 
 RUNS = 10
 FOLDS = 5

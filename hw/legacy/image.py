@@ -49,16 +49,18 @@ def _in_features(plan: Plan, size: Size, values: IntArray, fill: int = 0) -> Int
 
 
 def _basis_rows(plan: Plan, fixed: FixedModel, mode: int) -> IntArray:
-    basis = fixed.bases[mode]
+    basis = fixed.paper.bases[mode]
     if plan.formats.basis_bits == 8:
         high_bytes = np.pad(basis >> 8 & 0xFF, ((0, 0), (0, 0), (0, basis.shape[2] % 2)))
         basis = high_bytes[..., ::2] | high_bytes[..., 1::2] << 8
-    slots = _in_slots(plan, fixed.size, mode, np.concatenate([fixed.levels[mode][..., None], basis], axis=2))
+    slots = _in_slots(
+        plan, fixed.size, mode, np.concatenate([fixed.paper.levels[mode][..., None], basis], axis=2)
+    )
     return slots[:, np.argsort(_slot_lanes(plan))].transpose(0, 2, 1).reshape(-1, plan.lanes)
 
 
 def _weight_rows(plan: Plan, fixed: FixedModel) -> IntArray:
-    weights = np.vstack([_in_features(plan, fixed.size, fixed.weights[:-1]), fixed.weights[-1]])
+    weights = np.vstack([_in_features(plan, fixed.size, fixed.paper.weights[:-1]), fixed.paper.weights[-1]])
     weights = np.pad(weights, ((0, 0), (0, -fixed.size.classes % plan.lanes)))
     return np.vstack(np.hsplit(weights, plan.class_passes(fixed.size)))
 
@@ -66,7 +68,7 @@ def _weight_rows(plan: Plan, fixed: FixedModel) -> IntArray:
 def model_image(plan: Plan, fixed: FixedModel) -> list[int]:
     """16-bit words: the plan's signature, the header, the scaler's table, then the lanes' memories."""
     plan.check(fixed)
-    gain, shift, bias = fixed.frontend.table.T
+    gain, shift, bias = fixed.paper.table.T
     parts = [
         np.array([plan_signature(plan), *_header(plan, fixed.size).values()]),
         np.stack([gain, shift, bias, bias >> 16], axis=1),

@@ -12,8 +12,9 @@ from tensim.hw.plan import Plan
 from tensim.hw.schedule import cycles
 from tensim.hw.verilog import to_verilog
 from tensim.model.files import write_atomically
+from tensim.model.fixed.arithmetic import RAIL
 from tensim.model.fixed.formats import Scaler
-from tensim.model.stages.frontend import RAIL, Frontend
+from tensim.model.stages import Input
 from tensim.model.templates import templates_beside
 from tensim.model.trained import Model
 
@@ -33,7 +34,7 @@ def export_verilog(model: Model, plan: Plan, directory: Path) -> list[Path]:
         "vectors": len(elements),
         "host_scaled": plan.formats.scaler is Scaler.HOST,
         "rail": RAIL,
-        "score_step": fixed.score_step,
+        "score_step": fixed.head.score_step,
         # As JSON in a code block, a label stays on one line and is never markup.
         "labels": [json.dumps(label, ensure_ascii=False) for label in model.classes.tolist()],
         "label_bits": LABEL_BITS,
@@ -57,7 +58,7 @@ def export_verilog(model: Model, plan: Plan, directory: Path) -> list[Path]:
         },
     }
     if context["host_scaled"]:
-        files["scaling.csv"] = _scaling_table(fixed.frontend, plan.formats.shape)
+        files["scaling.csv"] = _scaling_table(fixed.input, plan.formats.shape)
     for name, text in files.items():
         write_atomically(directory / name, text)
     return [directory / name for name in files]
@@ -68,9 +69,9 @@ def _hex(words: Iterable[int], bits: int) -> str:
     return "".join(f"{word:0{bits // 4}x}\n" for word in words)
 
 
-def _scaling_table(frontend: Frontend, shape: tuple[int, ...]) -> str:
+def _scaling_table(entrance: Input, shape: tuple[int, ...]) -> str:
     columns = (
-        np.broadcast_to(values, shape).ravel().tolist() for values in (frontend.offset, frontend.divisor)
+        np.broadcast_to(values, shape).ravel().tolist() for values in (entrance.offset, entrance.divisor)
     )
     return "offset,divisor\n" + "".join(
         f"{offset!r},{divisor!r}\n" for offset, divisor in zip(*columns, strict=True)

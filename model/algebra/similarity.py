@@ -105,9 +105,10 @@ def features_of(mode_sums: Sequence[AnyArray], per_mode: bool) -> FloatArray:
 
 
 def similarities(samples: FloatArray, landmarks: Landmarks, per_mode: bool) -> FloatArray:
-    """(n, features) for scaled samples."""
+    """(n, features) for scaled samples. A mode of rank 0 has none."""
     sums = [
         terms(slice_energies(samples, bases, mode), values).sum(axis=2)
         for mode, (bases, values) in enumerate(zip(landmarks.bases, landmarks.values, strict=True))
+        if values.size
     ]
     return features_of(sums, per_mode)

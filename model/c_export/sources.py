@@ -8,9 +8,10 @@ import numpy as np
 
 from tensim.model.arrays import AnyArray, FloatArray
 from tensim.model.fixed import energies, formats, logarithm
+from tensim.model.fixed.arithmetic import RAIL
 from tensim.model.fixed.formats import Form, Port, Scaler
-from tensim.model.stages.chain import LEFT_OUT, LEVEL_BASE, FixedModel
-from tensim.model.stages.frontend import RAIL
+from tensim.model.stages import FixedModel
+from tensim.model.stages.landmarks import LEFT_OUT, LEVEL_BASE
 from tensim.model.templates import templates_beside
 from tensim.model.trained import Model
 
@@ -36,15 +37,15 @@ def render(model: Model, names: Iterable[str]) -> dict[str, str]:
         "formats": fixed.formats,
         "size": fixed.size,
         "labels": model.classes,
-        "score_step": float(fixed.score_step),
+        "score_step": float(fixed.head.score_step),
         "gram_entries": _gram_entries(fixed.formats),
         "constants": _constants(fixed),
         "arrays": _arrays(fixed),
         "modes": _modes(fixed),
         "host_scaled": fixed.formats.scaler is Scaler.HOST,
         "rail": RAIL,
-        "offsets": _distinct(fixed.frontend.offset, 0.0),
-        "divisors": _distinct(fixed.frontend.divisor, 1.0),
+        "offsets": _distinct(fixed.input.offset, 0.0),
+        "divisors": _distinct(fixed.input.divisor, 1.0),
         "test_elements": model.test_vectors.elements,
         "test_scores": model.test_vectors.scores,
     }
@@ -84,7 +85,7 @@ def _constants(fixed: FixedModel) -> dict[str, int]:
         "MODES": len(chosen.shape),
         "LANDMARKS": fixed.size.landmarks,
         "FEATURES": fixed.size.features,
-        "PER_MODE": int(fixed.per_mode),
+        "PER_MODE": int(fixed.size.per_mode),
         "HAS_WIDE_GRAM": int(Form.WIDE_GRAM in chosen.forms),
         "BASIS_UNIT": _basis_unit(fixed),
         "SCALER_ENTRIES": chosen.scaler_entries,
@@ -108,12 +109,12 @@ def _arrays(fixed: FixedModel) -> dict[str, tuple[str, AnyArray]]:
         "falling": ("int32_t", logarithm.FALLING),
         "k_starts": ("int16_t", logarithm.K_START),
         "k_falls": ("int16_t", logarithm.K_FALL),
-        "weights": ("int16_t", fixed.weights.T),
+        "weights": ("int16_t", fixed.paper.weights.T),
     }
     if fixed.formats.scaler_entries:
-        gains, shifts, biases = fixed.frontend.table.T
+        gains, shifts, biases = fixed.paper.table.T
         arrays |= {"gains": ("int16_t", gains), "shifts": ("uint8_t", shifts), "biases": ("int32_t", biases)}
-    for mode, (bases, levels) in enumerate(zip(fixed.bases, fixed.levels, strict=True)):
+    for mode, (bases, levels) in enumerate(zip(fixed.paper.bases, fixed.paper.levels, strict=True)):
         arrays[f"bases_{mode}"] = ("basis_entry", bases // _basis_unit(fixed))
         arrays[f"levels_{mode}"] = ("uint16_t", levels)
     return arrays

@@ -6,6 +6,7 @@ Products go through float64 matrix routines for speed; every sum stays below 2^5
 import numpy as np
 
 from tensim.model.arrays import IntArray
+from tensim.model.fixed.arithmetic import RAIL, rounded
 from tensim.model.fixed.formats import (
     BASIS_FRACTION,
     GRAM_LOW_BITS,
@@ -18,7 +19,6 @@ from tensim.model.fixed.logarithm import bit_length
 
 NORMAL_BITS = OPERAND_BITS - 1 + GRAM_LOW_BITS  # magnitude bits of a normalised value
 ENERGY_EXTRA_BITS = 4  # kept below a product's natural unit, for steep spectra
-_OPERAND_HIGH = (1 << OPERAND_BITS - 1) - 1
 _BLOCK_VALUES = 1 << 18  # row sums held at once; small enough to stay in cache
 
 
@@ -48,12 +48,8 @@ def _normalised(matrices: IntArray, exponents: IntArray) -> IntArray:
     return np.asarray((matrices << np.maximum(-excess, 0)) >> np.maximum(excess, 0))
 
 
-def _rounded(values: IntArray, bits: int) -> IntArray:
-    return (values + (1 << bits - 1)) >> bits
-
-
 def _operands(normal: IntArray) -> IntArray:
-    return np.minimum(_rounded(normal, GRAM_LOW_BITS), _OPERAND_HIGH)
+    return np.minimum(rounded(normal, GRAM_LOW_BITS), RAIL)
 
 
 def _row_sums(vectors: IntArray, rows: IntArray) -> IntArray:
@@ -63,13 +59,13 @@ def _row_sums(vectors: IntArray, rows: IntArray) -> IntArray:
 
 def _block_energies(normal: IntArray, vectors: IntArray, form: Form) -> IntArray:
     if form is Form.PROJECTION:
-        projected = _rounded(_row_sums(vectors, _operands(normal)), BASIS_FRACTION)
+        projected = rounded(_row_sums(vectors, _operands(normal)), BASIS_FRACTION)
         return np.asarray(np.sum(projected * projected, axis=2) << ENERGY_EXTRA_BITS)
     if form is Form.GRAM:
         parts = [_row_sums(vectors, _operands(normal)) >> ROW_SHIFT]
     else:
         high, low = normal >> GRAM_LOW_BITS, normal & (1 << GRAM_LOW_BITS) - 1
-        parts = [_row_sums(vectors, high) >> ROW_SHIFT, _rounded(_row_sums(vectors, low), BASIS_FRACTION)]
+        parts = [_row_sums(vectors, high) >> ROW_SHIFT, rounded(_row_sums(vectors, low), BASIS_FRACTION)]
     products = [part * vectors >> BASIS_FRACTION - ENERGY_EXTRA_BITS for part in parts]
     return np.asarray(np.sum(products, axis=(0, 3)))
 

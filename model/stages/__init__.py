@@ -1,5 +1,36 @@
-"""A model as a chain of stages."""
+"""A model is a chain of stages. A stage's file holds its float form, its integer form, its limits and cost.
 
-from tensim.model.stages.chain import FixedModel, Outcome, Trace
+    float, a `Predictor`      integer, a `FixedModel`
+    Scaling                   Input, Scale           the front end
+    FloatBands                Bands                  features, in any order
+    FloatCentring             Centring
+    FloatGain                 Gain
+    FloatCompression          Compression
+    Landmarks                 LandmarkStage          similarities, side by side
+    FloatPrototypes           PrototypeStage
+    FloatHead                 Head, Stream           the answer
 
-__all__ = ["FixedModel", "Outcome", "Trace"]
+`quantise` turns the first column into the second. A stage's fields are what the model file holds of it.
+"""
+
+from tensim.model.algebra.landmarks import Landmarks
+from tensim.model.stages.bands import Bands, FloatBands, band_basis
+from tensim.model.stages.centring import Centring, FloatCentring
+from tensim.model.stages.chain import FeatureStage, FixedModel, Trace
+from tensim.model.stages.compression import Compression, FloatCompression
+from tensim.model.stages.gain import FloatGain, Gain
+from tensim.model.stages.head import FloatHead, Head, Outcome, Units
+from tensim.model.stages.input import Input
+from tensim.model.stages.landmarks import LandmarkStage
+from tensim.model.stages.predictor import FloatStage, Predictor
+from tensim.model.stages.prototypes import FloatPrototypes, PrototypeStage
+from tensim.model.stages.quantise import quantise
+from tensim.model.stages.scale import Scale, Scaling
+from tensim.model.stages.stream import Smoother, Stream
+
+__all__ = [
+    "Bands", "Centring", "Compression", "FeatureStage", "FixedModel", "FloatBands", "FloatCentring",
+    "FloatCompression", "FloatGain", "FloatHead", "FloatPrototypes", "FloatStage", "Gain", "Head", "Input",
+    "LandmarkStage", "Landmarks", "Outcome", "Predictor", "PrototypeStage", "Scale", "Scaling", "Smoother",
+    "Stream", "Trace", "Units", "band_basis", "quantise",
+]  # fmt: skip

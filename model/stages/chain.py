@@ -2,115 +2,191 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
+from math import prod
 
 import numpy as np
 
 from tensim.model.arrays import AnyArray, BoolArray, FloatArray, IntArray
-from tensim.model.errors import InputError
-from tensim.model.fixed import logarithm
-from tensim.model.fixed.energies import mode_energies
-from tensim.model.fixed.formats import K_FRACTION, ROW_SHIFT, WEIGHT_SUM_LIMIT, Formats, Port, Size
-from tensim.model.fixed.logarithm import DISTANCE_LIMIT, K_ONE, LOG_FRACTION
-from tensim.model.stages.frontend import Frontend
+from tensim.model.checks import check_shape
+from tensim.model.errors import CheckFailed, InputError
+from tensim.model.fixed.formats import Formats, Port, Scaler, Size
+from tensim.model.fixed.logarithm import K_ONE, similarity
+from tensim.model.stages.bands import Bands
+from tensim.model.stages.centring import Centring
+from tensim.model.stages.compression import Compression
+from tensim.model.stages.gain import Gain
+from tensim.model.stages.head import FloatHead, Head, Outcome
+from tensim.model.stages.input import Input
+from tensim.model.stages.landmarks import LandmarkStage, LandmarkTrace
+from tensim.model.stages.paper import PaperView
+from tensim.model.stages.prototypes import PrototypeStage, PrototypeTrace
+from tensim.model.stages.scale import Scale
+from tensim.model.stages.stream import Stream
+from tensim.model.stages.validity import Shape, require
 
-LEVEL_BASE = 24  # octaves taken from a level, so that a landmark's fits 16 unsigned bits
-LEFT_OUT = 0  # the level that marks a term as left out
+FeatureStage = Scale | Bands | Centring | Gain | Compression
+
+MAX_FEATURE_STAGES = 16
 _BATCH_VALUES = 1 << 20
 
 
-@dataclass(frozen=True)
-class Outcome:
-    scores: IntArray  # (n, classes)
-    labels: IntArray  # (n,) class indices; the first of equal scores
-    saturated: BoolArray  # (n,)
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Trace:
     """Every stage's integers, samples first."""
 
-    scaled: IntArray
-    energies: tuple[IntArray, ...]  # (n, landmarks, rank) for each mode
-    octaves: tuple[IntArray, ...]  # (n,) for each mode: the exponent that goes with its energies
-    terms: tuple[IntArray, ...]  # (n, landmarks, rank) for each mode
-    distances: IntArray  # (n, features)
+    tensors: tuple[IntArray, ...]  # before each feature stage, and after the last
+    landmarks: LandmarkTrace | None
+    prototypes: PrototypeTrace | None
     similarities: IntArray  # (n, features)
     outcome: Outcome
 
 
-def levels_of(energies: IntArray, octaves: IntArray) -> IntArray:
-    """`log2(t^2)` plus a constant, for energies (n, V) and their samples' octaves (n,)."""
-    return logarithm.log2(np.maximum(energies, 1)) + ((octaves[:, None] - LEVEL_BASE) << LOG_FRACTION)
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class FixedModel:
-    formats: Formats
-    frontend: Frontend
-    per_mode: bool
-    bases: tuple[IntArray, ...]  # (landmarks, rank, I) for each mode; 8-bit ones have a zero low byte
-    levels: tuple[IntArray, ...]  # (landmarks, rank): each landmark's level against itself, or LEFT_OUT
-    weights: IntArray  # (features + 1, classes); the last row, the bias, multiplies K = 1
-    score_step: float
+    """input -> features -> landmarks' K and prototypes' E, side by side -> head."""
+
+    input: Input
+    features: tuple[FeatureStage, ...]
+    landmarks: LandmarkStage | None
+    prototypes: PrototypeStage | None
+    head: Head
+    stream: Stream | None = None
 
     @property
-    def size(self) -> Size:
-        ranks = tuple(basis.shape[1] for basis in self.bases)
-        return Size(len(self.bases[0]), ranks, self.weights.shape[1], self.per_mode)
+    def shape(self) -> Shape:
+        return self.input.shape
+
+    @property
+    def shapes(self) -> tuple[Shape, ...]:
+        """The tensor's shape before each feature stage, and after the last."""
+        shapes = [self.shape]
+        for stage in self.features:
+            shapes.append(stage.output_shape(shapes[-1]))
+        return tuple(shapes)
+
+    @property
+    def feature_count(self) -> int:
+        return sum(stage.feature_count for stage in (self.landmarks, self.prototypes) if stage)
+
+    @property
+    def products(self) -> int:
+        """Multiplications for one sample."""
+        *before, last = self.shapes
+        return (
+            sum(stage.products(shape) for stage, shape in zip(self.features, before, strict=True))
+            + sum(stage.products(last) for stage in (self.landmarks, self.prototypes) if stage)
+            + self.head.products
+        )
 
     def encode(self, samples: AnyArray) -> tuple[IntArray, BoolArray]:
         """The elements that go to the input port, and which samples the host had to clip."""
-        if samples.shape[1:] != self.formats.shape:
-            raise InputError(f"samples have shape {samples.shape[1:]}; the model takes {self.formats.shape}")
-        return self.frontend.encode(self.formats, samples)
+        if samples.shape[1:] != self.shape:
+            raise InputError(f"samples have shape {samples.shape[1:]}; the model takes {self.shape}")
+        return self.input.encode(samples)
 
     def trace(self, elements: IntArray) -> Trace:
-        scaled, saturated = self.frontend.scale(self.formats, np.asarray(elements, np.int64))
-        energies, octaves, terms = zip(
-            *(self._mode(scaled, mode) for mode in range(len(self.bases))), strict=True
-        )
-        sums = [mode_terms.sum(axis=2) for mode_terms in terms]
-        distances = np.minimum(np.hstack(sums) if self.per_mode else np.sum(sums, axis=0), DISTANCE_LIMIT)
-        similarities = logarithm.similarity(distances)
-        scores = (similarities @ self.weights[:-1] + K_ONE * self.weights[-1]) >> ROW_SHIFT
-        outcome = Outcome(scores, scores.argmax(axis=1), saturated)
-        return Trace(scaled, energies, octaves, terms, distances, similarities, outcome)
+        return self.trace_from(0, *self.input.apply(elements))
+
+    def trace_from(self, first: int, x: IntArray, saturated: BoolArray) -> Trace:
+        """The rest of the chain, for tensors that are about to enter feature stage `first`."""
+        tensors = [x]
+        for stage in self.features[first:]:
+            x, flagged = stage.apply(x)
+            tensors.append(x)
+            saturated = saturated | flagged
+        landmarks = self.landmarks.trace(x) if self.landmarks else None
+        prototypes = self.prototypes.trace(x) if self.prototypes else None
+        if prototypes:
+            saturated = saturated | prototypes.saturated
+        values = similarity(np.hstack([part.distances for part in (landmarks, prototypes) if part]))
+        return Trace(tuple(tensors), landmarks, prototypes, values, self.head.apply(values, saturated))
 
     def run(self, elements: IntArray) -> Outcome:
-        scores = np.empty((len(elements), self.size.classes), np.int64)
-        saturated = np.empty(len(elements), bool)
-        for batch in self._batches(len(elements)):
-            outcome = self.trace(elements[batch]).outcome
-            scores[batch], saturated[batch] = outcome.scores, outcome.saturated
-        return Outcome(scores, scores.argmax(axis=1), saturated)
+        """Each sample on its own: in a stream, each is a fresh start."""
+        nothing = self.head.apply(np.empty((0, self.feature_count), np.int64), np.empty(0, bool))
+        return Outcome.joined([nothing, *(trace.outcome for trace in self._traces(elements))])
 
     def similarities(self, elements: IntArray) -> FloatArray:
-        """The quantised K, as floats (n, features)."""
-        values = np.empty((len(elements), self.size.features))
-        for batch in self._batches(len(elements)):
-            values[batch] = self.trace(elements[batch]).similarities / K_ONE
-        return values
+        """The quantised K and E, as floats (n, features)."""
+        nothing = np.empty((0, self.feature_count))
+        return np.vstack([nothing, *(trace.similarities / K_ONE for trace in self._traces(elements))])
 
-    def with_weights(self, weights: FloatArray, bias: FloatArray) -> "FixedModel":
-        """The same similarities under other weights, scaled to fill 16 bits unless their sum limits them."""
-        real = np.vstack([weights, bias])
-        # Rounding can add half a unit to each weight.
-        room = WEIGHT_SUM_LIMIT - 1 - len(real) / 2
-        step = float(max(np.abs(real).max() / Port.S16.high, np.abs(real).sum(axis=0).max() / room)) or 1.0
-        whole = np.rint(real / step).astype(np.int64)
-        return replace(self, weights=whole, score_step=step * 2.0 ** (ROW_SHIFT - K_FRACTION))
+    def with_head(self, head: FloatHead) -> "FixedModel":
+        return replace(self, head=head.quantised())
 
-    def _batches(self, count: int) -> Iterator[slice]:
-        size, formats = self.size, self.formats
-        values = formats.elements + size.landmarks * sum(size.ranks)
-        step = max(1, _BATCH_VALUES // (values + sum(min(side, 512) ** 2 for side in formats.shape)))
-        return (slice(start, start + step) for start in range(0, count, step))
+    def check(self) -> None:
+        """Raises ValueError, naming the fault, unless every back end can run this without wrapping."""
+        self.input.check()
+        kinds = [type(stage) for stage in self.features]
+        require(len(kinds) <= MAX_FEATURE_STAGES, "it has too many stages")
+        require(self.input.port is not Port.U16 or kinds[:1] == [Scale], "an unsigned port needs a scaler")
+        require(bool(self.landmarks or self.prototypes), "it has neither landmarks nor prototypes")
+        shape = self.shape
+        for place, stage in enumerate(self.features):
+            stage.check(shape)
+            if isinstance(stage, Bands):
+                require(kinds[:place] in ([], [Scale]), "only a scaler may come before the bands")
+                require(self._scaled_by_channel(), "the scaling before the bands is not by channel")
+                require(not self.stream or self.stream.hop % stage.step == 0, "the hop is not whole steps")
+            shape = stage.output_shape(shape)
+            check_shape(shape)
+        for similarities in (self.landmarks, self.prototypes):
+            if similarities:
+                similarities.check(shape)
+        self.head.check(self.feature_count)
+        if self.stream:
+            self.stream.check(self.shape)
+            require(self.input.offset.size <= self.shape[1], "a stream's host scaling is not by channel")
 
-    def _mode(self, scaled: IntArray, mode: int) -> tuple[IntArray, IntArray, IntArray]:
-        basis, own = self.bases[mode], self.levels[mode].ravel()
-        vectors = basis.reshape(own.size, -1)
-        energies, octaves = mode_energies(scaled, mode, self.formats.forms[mode], vectors)
-        # Rounding can leave a Gram energy negative; like zero, it means t = 0.
-        terms = np.where(energies > 0, logarithm.term(levels_of(energies, octaves) - own), DISTANCE_LIMIT)
-        shape = (len(scaled), *basis.shape[:2])
-        return energies.reshape(shape), octaves, np.where(own == LEFT_OUT, 0, terms).reshape(shape)
+    @property
+    def is_paper(self) -> bool:
+        """Whether this is the paper's model, with nothing added."""
+        tables = [len(stage.table) if isinstance(stage, Scale) else 0 for stage in self.features]
+        return (
+            (not tables or (not self.input.host_scaled and tables in ([1], [prod(self.shape)])))
+            and bool(self.landmarks and all(self.landmarks.ranks))
+            and not (self.prototypes or self.stream or self.head.guarded or self.head.regression)
+        )
+
+    @cached_property
+    def paper(self) -> PaperView:
+        if not (self.is_paper and self.landmarks):
+            raise CheckFailed(
+                "this needs the paper's model, and this one has other stages. "
+                "Train with --method paper, and without --unknown, --task regress or --window."
+            )
+        table = next(
+            (stage.table for stage in self.features if isinstance(stage, Scale)), np.empty((0, 3), int)
+        )
+        on_chip = {0: Scaler.NONE, 1: Scaler.UNIFORM}.get(len(table), Scaler.ELEMENT)
+        scaler, stage = Scaler.HOST if self.input.host_scaled else on_chip, self.landmarks
+        return PaperView(
+            Formats(self.shape, self.input.port, scaler, stage.forms, stage.basis_bits),
+            Size(stage.count, stage.ranks, self.head.outputs, stage.per_mode),
+            table,
+            stage.bases,
+            stage.levels,
+            self.head.weights,
+        )
+
+    @property
+    def formats(self) -> Formats:
+        return self.paper.formats
+
+    @property
+    def size(self) -> Size:
+        return self.paper.size
+
+    def _scaled_by_channel(self) -> bool:
+        first = self.features[0]
+        return not isinstance(first, Scale) or len(first.table) in (1, self.shape[1])
+
+    def _traces(self, elements: IntArray) -> Iterator[Trace]:
+        shapes = self.shapes
+        values = sum(map(prod, shapes)) + self.feature_count
+        if self.landmarks:
+            grams = sum(min(side, 512) ** 2 for side in shapes[-1])
+            values += self.landmarks.count * sum(self.landmarks.ranks) + grams
+        step = max(1, _BATCH_VALUES // values)
+        return (self.trace(elements[start : start + step]) for start in range(0, len(elements), step))

@@ -9,17 +9,16 @@ from tensim.model.algebra.tensor import batches
 from tensim.model.arrays import AnyArray, FloatArray, IntArray
 from tensim.model.errors import CheckFailed
 from tensim.model.fixed.formats import Form
-from tensim.model.stages import FixedModel
+from tensim.model.stages import FixedModel, FloatHead
 from tensim.model.stages.predictor import Predictor
 from tensim.model.stages.quantise import quantise
-from tensim.model.trained import Model, Vectors
+from tensim.model.trained import TEST_VECTORS, Model
 from tensim.model.training.ridge import RidgePath, damp
 from tensim.model.training.space import Space
 from tensim.model.training.study import Study
 from tensim.model.training.terms import landmarks_from
 from tensim.model.training.trial import Candidate
 
-TEST_VECTORS = 4
 MAX_BIAS_RATIO = 16  # to the largest weight, with which the bias shares a 16-bit format
 
 
@@ -39,10 +38,10 @@ def assemble(
         predictor, fixed, places = _quantised(space, candidate, regularisation, ranked[:count], formats.forms)
     if target or fixed.formats.basis_bits < 16:
         features = _features(study, lambda samples: fixed.similarities(fixed.encode(samples)[0]))
-        fixed = fixed.with_weights(*_fit(study, features, places, candidate.damping, regularisation))
-    elements = fixed.encode(study.samples[study.rows[:TEST_VECTORS]])[0]
-    vectors = Vectors(elements, fixed.run(elements).scores)
-    return Model(study.classes, predictor, fixed, vectors), study.rows[places]
+        fixed = fixed.with_head(FloatHead(*_fit(study, features, places, candidate.damping, regularisation)))
+    return Model.of(study.classes, predictor, fixed, study.samples[study.rows[:TEST_VECTORS]]), study.rows[
+        places
+    ]
 
 
 def _quantised(
@@ -57,10 +56,10 @@ def _quantised(
     places = places[np.argsort(study.rows[places])]
     scaling, rows = study.scaling(candidate.scale), study.rows[places]
     landmarks = landmarks_from(study.samples, rows, scaling, candidate.ranks)
-    predictor = Predictor(scaling, landmarks, candidate.per_mode, np.empty(0), np.zeros(len(study.classes)))
+    predictor = Predictor(study.shape, scaling, landmarks=landmarks, per_mode=candidate.per_mode)
     features = _features(study, predictor.similarities)
     weights, bias = _fit(study, features, places, candidate.damping, regularisation)
-    predictor = replace(predictor, weights=weights, bias=bias)
+    predictor = replace(predictor, head=FloatHead(weights, bias))
     like = space.target.formats if space.target else None
     fixed = quantise(
         predictor, study.samples, study.samples[rows], basis_bits=candidate.basis_bits, forms=forms, like=like

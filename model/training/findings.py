@@ -29,7 +29,7 @@ import numpy as np
 from tensim.model.algebra.landmarks import Landmarks
 from tensim.model.algebra.tensor import possible_ranks
 from tensim.model.arrays import IntArray
-from tensim.model.stages.scaling import Scaling
+from tensim.model.stages.scale import Scaling
 from tensim.model.trained import Model
 from tensim.model.training import baseline
 from tensim.model.training.assessment import Assessment

@@ -7,7 +7,7 @@ from numbers import Integral, Real
 from tensim.model.checks import checked_ranks
 from tensim.model.errors import InputError
 from tensim.model.fixed.formats import MAX_GRAM_SIZE, Form
-from tensim.model.stages.scaling import SCALINGS
+from tensim.model.stages.scale import SCALINGS
 
 DEFAULT_LANDMARKS = 512
 MAX_LANDMARKS = 4096

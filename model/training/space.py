@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from tensim.model.errors import CheckFailed, InputError, TensimError
 from tensim.model.fixed.formats import Form, Formats, Size, products
-from tensim.model.stages.frontend import check_input, input_formats
-from tensim.model.stages.scaling import SCALINGS
+from tensim.model.stages.input import check_input, input_formats
+from tensim.model.stages.scale import SCALINGS
 from tensim.model.training.study import Study
 from tensim.model.training.target import Target, leaner_forms, likely_forms
 from tensim.model.training.terms import TermBank

@@ -7,7 +7,7 @@ from tensim.model.algebra.tensor import possible_ranks
 from tensim.model.arrays import AnyArray, IntArray
 from tensim.model.checks import checked_labels, checked_samples, numbered
 from tensim.model.errors import InputError
-from tensim.model.stages.scaling import Scaling
+from tensim.model.stages.scale import Scaling
 from tensim.model.training.options import DEFAULT_LANDMARKS, MAX_LANDMARKS, TrainingOptions
 from tensim.model.training.ridge import LAMBDAS, LeastSquares
 from tensim.model.training.terms import TermBank

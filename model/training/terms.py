@@ -9,8 +9,8 @@ from tensim.model.algebra.landmarks import Landmarks
 from tensim.model.algebra.similarity import features_of, slice_energies, terms
 from tensim.model.algebra.tensor import batches, unfold_each
 from tensim.model.arrays import AnyArray, BoolArray, IntArray
-from tensim.model.stages.quantise import drop_unresolved
-from tensim.model.stages.scaling import Scaling
+from tensim.model.stages.landmark_rounding import drop_unresolved
+from tensim.model.stages.scale import Scaling
 
 _BYTE_HIGH = 127
 _FAR = 1e30  # a sum that gives K = -1 and fits single precision

@@ -53,7 +53,7 @@ def predict(
             "saturated": saturated.tolist(),
             "scores": scores.tolist(),
         }
-        step = 1.0 if backend == "float" else model.fixed.score_step
+        step = 1.0 if backend == "float" else model.fixed.head.score_step
         print(
             json.dumps(
                 values | {"score_step": step, "accuracy": accuracy} | ({"files": names} if files else {})

@@ -40,12 +40,18 @@ def signal_ranges(model: Model, X: AnyArray) -> list[SignalRange]:
     for sample in X[:: -(-len(X) // TRACED_SAMPLES)]:
         elements = fixed.encode(sample[np.newaxis])[0]
         trace = fixed.trace(elements)
+        assert trace.landmarks
         see("Input", formats.port.bits, formats.port.signed, elements)
         if formats.scaler_entries:
-            see("Scaled input", formats.stored.bits, formats.stored.signed, trace.scaled)
+            see("Scaled input", formats.stored.bits, formats.stored.signed, trace.tensors[-1])
         if energy_bits:
-            see("Slice energies", energy_bits, True, *trace.energies)
-        see("Sums of terms", DISTANCE_BITS, False, trace.distances[trace.distances < DISTANCE_LIMIT])
+            see("Slice energies", energy_bits, True, *trace.landmarks.energies)
+        see(
+            "Sums of terms",
+            DISTANCE_BITS,
+            False,
+            trace.landmarks.distances[trace.landmarks.distances < DISTANCE_LIMIT],
+        )
         see("Similarities", OPERAND_BITS, True, trace.similarities)
         see("Scores", SCORE_BITS, True, trace.outcome.scores)
     return [SignalRange(*key, min(ends), max(ends)) for key, ends in extremes.items() if ends]

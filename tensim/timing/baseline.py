@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tensim.model.arrays import AnyArray, FloatArray
-from tensim.model.fixed.formats import Form
-from tensim.model.stages.predictor import Predictor
+from tensim.model.fixed.formats import Form, Size
+from tensim.model.stages import Landmarks, Predictor
 
 Single = NDArray[np.float32]
 
@@ -25,24 +25,34 @@ class Task:
     samples: AnyArray
 
     @property
+    def landmarks(self) -> Landmarks:
+        assert self.predictor.landmarks
+        return self.predictor.landmarks
+
+    @property
+    def size(self) -> Size:
+        landmarks, predictor = self.landmarks, self.predictor
+        return Size(len(landmarks), landmarks.ranks, len(predictor.head.bias), predictor.per_mode)
+
+    @property
     def scales(self) -> bool:
         scaling = self.predictor.scaling
         return bool(scaling.offset.any() or np.any(scaling.divisor != 1))
 
     def ratio_bases(self, mode: int) -> FloatArray:
         """(r, M, I): the bases over their singular values, so that an energy is `t^2 / s^2` at once."""
-        landmarks = self.predictor.landmarks
+        landmarks = self.landmarks
         values = landmarks.values[mode]
         return (landmarks.bases[mode] / np.where(values > 0, values, 1)[..., None]).swapaxes(0, 1)
 
     def ratio_floors(self, mode: int) -> FloatArray:
         """(r, M): the least ratio. A term left out has a zero vector; raised to 1, it adds nothing."""
-        return np.where(self.predictor.landmarks.values[mode].T > 0, SMALLEST_RATIO, 1.0)
+        return np.where(self.landmarks.values[mode].T > 0, SMALLEST_RATIO, 1.0)
 
     def readout(self) -> tuple[FloatArray, FloatArray]:
         """Weights (classes, features) and bias for `1 / (1 + delta)`, which is `(K + 1) / 2`."""
-        weights = self.predictor.weights
-        return 2 * weights.T, self.predictor.bias - weights.sum(axis=0)
+        weights = self.predictor.head.weights
+        return 2 * weights.T, self.predictor.head.bias - weights.sum(axis=0)
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ from tensim.model.arrays import AnyArray
 from tensim.model.errors import CheckFailed, ToolMissing
 from tensim.model.fixed.formats import Form, Scaler, products
 from tensim.model.progress import Progress, silent
-from tensim.model.stages.scaling import Scaling
+from tensim.model.stages.scale import Scaling
 from tensim.model.trained import Model
 from tensim.timing.baseline import Baseline, Forms, Task
 from tensim.timing.literal import literal_baseline
@@ -51,7 +51,7 @@ def time_cpu(model: Model, X: AnyArray, progress: Progress = silent) -> CpuTimes
         seconds[name] = first_correct(BASELINES[name], task, variants, tolerance).measure()
 
     with threadpool_limits(1), TemporaryDirectory() as scratch:
-        if len(task.predictor.landmarks) * sum(side**2 for side in X.shape[1:]) > LARGEST_LITERAL_BASES:
+        if len(task.landmarks) * sum(side**2 for side in X.shape[1:]) > LARGEST_LITERAL_BASES:
             notes.append("Literal NumPy was not timed: its full bases would take over 1 GiB.")
         else:
             few = replace(task, samples=task.samples[:2])
@@ -70,10 +70,12 @@ def first_correct(name: str, task: Task, variants: Iterable[Baseline], tolerance
     """The first whose K is within `tolerance` of the reference's, and whose scores follow from its K."""
     predictor = task.predictor
     expected = predictor.similarities(task.samples)
-    rounding = 1e-5 * (np.abs(predictor.weights).sum(axis=0) + np.abs(predictor.bias)).max()
+    rounding = 1e-5 * (np.abs(predictor.head.weights).sum(axis=0) + np.abs(predictor.head.bias)).max()
     for variant in variants:
         k_error = np.abs(variant.similarities - expected).max()
-        score_error = np.abs(variant.similarities @ predictor.weights + predictor.bias - variant.scores).max()
+        score_error = np.abs(
+            variant.similarities @ predictor.head.weights + predictor.head.bias - variant.scores
+        ).max()
         if k_error <= tolerance and score_error <= rounding:
             return variant
     raise CheckFailed(
@@ -87,11 +89,11 @@ def _task(model: Model, X: AnyArray) -> Task:
     predictor, fixed = model.predictor, model.fixed
     if fixed.formats.scaler is not Scaler.HOST:
         return Task(predictor, fixed.encode(X)[0].astype(fixed.formats.port.value))
-    landmarks = predictor.landmarks
+    landmarks = Task(predictor, X).landmarks
     unit = max(values.max() for values in landmarks.values)  # keeps squares within float32's range
     in_units = Landmarks(landmarks.bases, tuple(values / unit for values in landmarks.values))
     samples = (predictor.scaling.apply(X) / unit).astype(np.float32)
-    return Task(replace(predictor, scaling=Scaling.fit("none", X), landmarks=in_units), samples)
+    return Task(replace(predictor, scaling=Scaling.fit("none", samples), landmarks=in_units), samples)
 
 
 def _tolerance(model: Model, X: AnyArray) -> float:
@@ -101,7 +103,7 @@ def _tolerance(model: Model, X: AnyArray) -> float:
 
 def _forms_by_cost(task: Task) -> list[Forms]:
     """Cheapest first. Projection everywhere is the most accurate, so nothing after it is worth trying."""
-    shape, size = task.predictor.shape, task.predictor.size
+    shape, size = task.predictor.shape, task.size
 
     def cost(forms: Forms) -> int:
         return sum(products(shape, n, form, size.landmarks * size.ranks[n]) for n, form in enumerate(forms))

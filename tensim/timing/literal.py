@@ -13,7 +13,7 @@ _CACHED_ELEMENTS = 1 << 15  # pseudo-cores are made a few landmarks at a time, w
 
 def literal_baseline(task: Task) -> Baseline:
     predictor = task.predictor
-    landmarks, shape = predictor.landmarks, predictor.shape
+    landmarks, shape = task.landmarks, predictor.shape
     factors = [_completed(bases) for bases in landmarks.bases]
     energies: list[FloatArray] = [np.empty(values.shape) for values in landmarks.values]
     step = max(1, _CACHED_ELEMENTS // task.samples[0].size)
@@ -31,7 +31,7 @@ def literal_baseline(task: Task) -> Baseline:
                 squares = slices.sum(axis=1)
         sums = [terms(e, values).sum(axis=1) for e, values in zip(energies, landmarks.values, strict=True)]
         similarities = features_of(sums, predictor.per_mode)
-        return similarities, similarities @ predictor.weights + predictor.bias
+        return similarities, similarities @ predictor.head.weights + predictor.head.bias
 
     similarities, scores = zip(*map(classify, task.samples), strict=True)
     measure = partial(best_seconds, classify, list(task.samples[:1]), TIMING_SECONDS)

@@ -28,7 +28,7 @@ def c_baseline(task: Task, forms: Forms, folder: Path) -> Baseline:
         reply = np.frombuffer(run_program(program, np.float64(budget).tobytes() + data), np.float32)
         return np.split(reply.astype(np.float64), [-count])
 
-    size, count = task.predictor.size, len(task.samples)
+    size, count = task.size, len(task.samples)
     halves, scores = np.split(run(0)[0].reshape(count, -1), [-size.classes], axis=1)
     halves = halves.reshape(count, size.features // size.landmarks, -1)[..., : size.landmarks]
     return Baseline(2 * halves.reshape(count, -1) - 1, scores, lambda: float(run(TIMING_SECONDS)[1].mean()))
@@ -40,7 +40,7 @@ def _padded(values: AnyArray, axis: int, multiple: int, fill: float = 0) -> AnyA
 
 
 def _definitions(task: Task, forms: Forms) -> str:
-    size, shape, dtype = task.predictor.size, task.predictor.shape, task.samples.dtype
+    size, shape, dtype = task.size, task.predictor.shape, task.samples.dtype
     modes = " ".join(
         f"MODE({n}, {side}, {prod(shape[n + 1 :])}, {size.ranks[n]}, {int(forms[n] is Form.GRAM)})"
         for n, side in enumerate(shape)
@@ -63,7 +63,7 @@ def _definitions(task: Task, forms: Forms) -> str:
 
 def _model_bytes(task: Task) -> bytes:
     """In the order that the kernel's `main` reads."""
-    size, scaling = task.predictor.size, task.predictor.scaling
+    size, scaling = task.size, task.predictor.scaling
     weights, bias = task.readout()
     weights = _padded(weights.reshape(size.classes, -1, size.landmarks), 2, WIDEST)
     arrays = [scaling.offset, 1 / scaling.divisor, _padded(weights, 0, WIDEST), _padded(bias, 0, WIDEST)]

@@ -18,12 +18,12 @@ _LARGEST_TABLE = 1 << 21  # entries
 def numpy_baseline(task: Task, forms: Forms) -> Baseline:
     predictor = task.predictor
     scaled = _aligned(predictor.scaling.apply(task.samples[0]))
-    ranks, count = predictor.landmarks.ranks, len(predictor.landmarks)
+    ranks, count = task.landmarks.ranks, len(task.landmarks)
     # Rows: each term's root, each root's reciprocal, and ones. One product then sums root + 1/root - 2.
     parts = _aligned(np.ones((2 * sum(ranks) + 1, count)))
     ratios = np.split(parts[: sum(ranks)], np.cumsum(ranks)[:-1])
-    halves = _aligned(np.ones(predictor.size.features + 1))  # the last stays 1, for the bias
-    scores = _aligned(predictor.bias)
+    halves = _aligned(np.ones(task.size.features + 1))  # the last stays 1, for the bias
+    scores = _aligned(predictor.head.bias)
 
     steps = _scaling_steps(task, scaled)
     for mode, form in enumerate(forms):
@@ -132,7 +132,7 @@ def _quadratic_forms(gram: Single, vectors: AnyArray, out: Single) -> Iterator[S
 
 
 def _readout_steps(task: Task, parts: Single, halves: Single, scores: Single) -> Steps:
-    ranks = task.predictor.landmarks.ranks
+    ranks = task.landmarks.ranks
     roots, reciprocals = np.split(parts[:-1], 2)
     floors = _aligned(np.vstack([task.ratio_floors(mode) for mode in range(len(ranks))]))
     members = np.repeat(np.eye(len(ranks)), ranks, axis=1) if task.predictor.per_mode else np.ones(sum(ranks))

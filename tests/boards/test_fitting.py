@@ -47,8 +47,8 @@ def test_the_weights_are_refitted_on_the_quantised_similarities():
     X, y = toy_data((6, 5))
     options = replace(QUICK, basis_bits=8, scale="none", regularisation=1e-6, damping=0)
     model = train_for_board(X, y, BOARD, options)
-    scores = model.run(X).scores * model.fixed.score_step
-    unrefitted = model.fixed.with_weights(model.predictor.weights, model.predictor.bias)
+    scores = model.run(X).scores * model.fixed.head.score_step
+    unrefitted = model.fixed.with_head(model.predictor.head)
     stale = unrefitted.run(unrefitted.encode(X)[0]).scores * unrefitted.score_step
     targets = 2 * np.eye(3)[y] - 1
     assert np.abs(scores - targets).max() < np.abs(stale - targets).max() / 5

@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 from tensim.hw.logarithm import SimilarityUnit, TermUnit
 from tensim.model.fixed import logarithm as unit
 from tensim.model.fixed.logarithm import DISTANCE_BITS, LOG_FRACTION
-from tensim.model.stages.chain import levels_of
+from tensim.model.stages.landmarks import levels_of
 from tensim.sim.blocks import BENCH
 from tensim.sim.runner import run_bench
 

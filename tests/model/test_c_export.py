@@ -133,8 +133,8 @@ def test_the_example_reports_a_wrong_score(tmp_path):
 
 def test_the_first_of_equal_scores_wins():
     model = toy_model()
-    weights = model.fixed.weights[:, [0, 1, 1]]
-    tied = replace(model, fixed=replace(model.fixed, weights=weights))
+    weights = model.fixed.paper.weights[:, [0, 1, 1]]
+    tied = replace(model, fixed=replace(model.fixed, head=replace(model.fixed.head, weights=weights)))
     assert set(run_c(tied, awkward_elements(model, "float64")).labels) == {0, 1}
 
 

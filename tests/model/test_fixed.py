@@ -9,9 +9,10 @@ from toy import toy_data, toy_model
 from tensim.model.errors import InputError
 from tensim.model.fixed.energies import folded_gram
 from tensim.model.fixed.formats import WEIGHT_SUM_LIMIT, Form, Port, Scaler, gram_row_length
-from tensim.model.stages.frontend import input_formats
-from tensim.model.stages.quantise import MAX_BASIS_NORM
-from tensim.model.stages.scaling import Scaling
+from tensim.model.stages import FloatHead
+from tensim.model.stages.input import input_formats
+from tensim.model.stages.landmarks import MAX_BASIS_NORM
+from tensim.model.stages.scale import Scaling
 from tensim.model.training import train
 from tensim.model.training.options import TrainingOptions
 
@@ -41,7 +42,7 @@ def test_a_landmark_scores_exactly_one_against_itself(basis_bits):
     fixed = toy_model(samples=9, landmarks=9, basis_bits=basis_bits).fixed
     similarities = fixed.similarities(fixed.encode(toy_data(samples=9)[0])[0])
     assert (similarities.max(axis=0) == 1).all()
-    assert all((np.linalg.norm(basis, axis=2) <= MAX_BASIS_NORM).all() for basis in fixed.bases)
+    assert all((np.linalg.norm(basis, axis=2) <= MAX_BASIS_NORM).all() for basis in fixed.paper.bases)
 
 
 @pytest.mark.parametrize("form", Form)
@@ -98,7 +99,7 @@ def test_the_folded_gram_matrix_keeps_the_quadratic_form(size):
 
 
 def test_many_equal_weights_are_scaled_so_that_no_score_wraps():
-    weights = toy_model().fixed.with_weights(np.ones((5000, 2)), np.ones(2)).weights
+    weights = FloatHead(np.ones((5000, 2)), np.ones(2)).quantised().weights
     assert 0.99 * WEIGHT_SUM_LIMIT < np.abs(weights).sum(axis=0).max() < WEIGHT_SUM_LIMIT
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from chains import random_chain
 from toy import toy_data, toy_model
 
 from tensim.model.errors import InputError
@@ -14,6 +15,8 @@ from tensim.model.files import write_atomically
 from tensim.model.fixed.formats import Form
 from tensim.model.training import train
 from tensim.model.training.options import TrainingOptions
+
+VERSION_1 = Path(__file__).parent / "data/version-1.tsim"
 
 
 @pytest.fixture(scope="module")
@@ -67,9 +70,22 @@ def test_a_model_comes_back_as_it_was(settings, tmp_path):
     np.testing.assert_allclose(loaded.predictor.scores(X), model.predictor.scores(X), atol=1e-12)
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_any_chain_comes_back_as_it_was(seed, tmp_path):
+    chain = random_chain(seed)
+    save(chain.model, tmp_path / "first")
+    loaded = load(tmp_path / "first")
+    save(loaded, tmp_path / "second")
+    assert (tmp_path / "first").read_bytes() == (tmp_path / "second").read_bytes()
+    for backend in ("fixed", "float"):
+        before, after = (model.predict(chain.samples, backend) for model in (chain.model, loaded))
+        assert after.ravel().tolist() == pytest.approx(before.ravel().tolist())
+    assert np.array_equal(loaded.run(chain.samples).unknown, chain.model.run(chain.samples).unknown)
+
+
 def test_a_version_1_file_still_gives_its_scores():
     """The file holds a toy model with all three forms. It stands for users' files: never write it again."""
-    model = load(Path(__file__).parent / "data/version-1.tsim")
+    model = load(VERSION_1)
     X = (np.arange(48).reshape(2, 4, 3, 2) * 37 % 128 + 64).astype(np.uint8)
     assert model.run(X).scores.tolist() == [[3108730, -12189691, -3753794], [-1751407, -10447729, -635617]]
     expected = [[0.243116, -0.949792, -0.293323], [-0.137908, -0.812903, -0.049189]]
@@ -105,7 +121,7 @@ def test_every_truncation_is_refused_and_no_flipped_byte_changes_a_score(origina
 @pytest.mark.parametrize(
     ("fields", "message"),
     [
-        ({"version": 2, "shape": None}, "version 2.*Upgrade"),
+        ({"version": 3, "shape": None}, "version 3.*Upgrade"),
         ({"version": 0}, "version is unknown"),
         ({"format": "other"}, "another program"),
         ({"landmarks": 10**12}, "holds at most"),
@@ -113,20 +129,21 @@ def test_every_truncation_is_refused_and_no_flipped_byte_changes_a_score(origina
         ({"landmarks": 6.0}, "whole"),
         ({"shape": [10**6, 10**6]}, "elements"),
         ({"ranks": [2]}, "differ in order"),
-        ({"ranks": [5, 2]}, "exceeds"),
+        ({"ranks": [5, 2, 2]}, "exceeds"),
         ({"classes": [0, 1, 1]}, "distinct"),
         ({"classes": [0, 1, "2"]}, "one kind"),
         ({"port": "int9"}, "int9"),
         ({"scaling": "log"}, "scaling"),
         ({"score_step": float("nan")}, "score_step"),
+        ({"basis_bits": 8}, "wider"),
         ({"metadata": []}, "metadata"),
-        ({"forms": ["gram", "projection"]}, "test vectors"),
+        ({"forms": ["gram", "projection", "gram"]}, "test vectors"),
     ],
 )
-def test_a_wrong_header_is_refused(original, tmp_path, fields, message):
+def test_a_wrong_version_1_header_is_refused(tmp_path, fields, message):
     changes = {"model.json": lambda content: json.dumps(json.loads(content) | fields)}
     with pytest.raises(InputError, match=message):
-        load(rewritten(original, tmp_path, changes))
+        load(rewritten(VERSION_1, tmp_path, changes))
 
 
 @pytest.mark.parametrize(
@@ -141,7 +158,6 @@ def test_a_wrong_header_is_refused(original, tmp_path, fields, message):
         ("float/values0", as_array(np.negative), "negative"),
         ("float/bases1", as_array(lambda array: 2 * array), "not unit"),
         ("fixed/bases0", as_array(lambda array: np.full_like(array, 0x7F00)), "too long"),
-        ("fixed/bases0", as_array(lambda array: array // 512 * 256 + 1), "wider"),
         ("fixed/table", as_array(lambda array: array * np.int32([-1, 1, 1])), "gain"),
         ("fixed/table", as_array(lambda array: array + np.int32([0, 31, 0])), "shift"),
         ("fixed/weights", as_array(lambda array: array ^ 1), "test vectors"),
@@ -149,14 +165,16 @@ def test_a_wrong_header_is_refused(original, tmp_path, fields, message):
         ("vectors/elements", as_array(lambda array: array + 256), "input port"),
     ],
 )
-def test_a_wrong_array_is_refused(original, tmp_path, name, change, message):
+def test_a_wrong_version_1_array_is_refused(tmp_path, name, change, message):
     with pytest.raises(InputError, match=message):
-        load(rewritten(original, tmp_path, {f"{name}.npy": change}))
+        load(rewritten(VERSION_1, tmp_path, {f"{name}.npy": change}))
 
 
 def test_weights_that_could_overflow_a_score_are_refused(tmp_path):
     model = toy_model(samples=70, landmarks=70)
-    heavy = replace(model.fixed, weights=np.full_like(model.fixed.weights, 32767))
+    heavy = replace(
+        model.fixed, head=replace(model.fixed.head, weights=np.full_like(model.fixed.head.weights, 32767))
+    )
     save(replace(model, fixed=heavy), tmp_path / "heavy")
     with pytest.raises(InputError, match="overflow"):
         load(tmp_path / "heavy")

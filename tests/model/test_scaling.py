@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tensim.model.stages.scaling import SCALINGS, Scaling
+from tensim.model.stages.scale import SCALINGS, Scaling
 
 X = np.array([[[1.0, -8.0]], [[3.0, 4.0]]])
 

@@ -49,9 +49,11 @@ def flipped(array, index):
     ],
 )
 def test_a_model_bit(model, field, index, message, fails, monkeypatch):
-    value = getattr(model.fixed, field)
+    part = "head" if field == "weights" else "landmarks"
+    stage = getattr(model.fixed, part)
+    value = getattr(stage, field)
     value = flipped(value, index) if field == "weights" else (value[0], flipped(value[1], index))
-    damaged = replace(model.fixed, **{field: value})
+    damaged = replace(model.fixed, **{part: replace(stage, **{field: value})})
     monkeypatch.setattr(tensim.sim.verify, "model_image", lambda plan, _: model_image(plan, damaged))
     fails(message)
 

@@ -12,7 +12,7 @@ from tensim.hw.plan import Plan, small_plan
 from tensim.hw.schedule import cycles
 from tensim.model.errors import InputError
 from tensim.model.fixed.formats import Form, Scaler
-from tensim.model.stages.chain import LEFT_OUT
+from tensim.model.stages.landmarks import LEFT_OUT
 from tensim.model.training import train
 from tensim.model.training.options import TrainingOptions
 from tensim.sim.playback import play
@@ -62,7 +62,7 @@ def test_rank_deficient_landmarks(quick_simulator):
     X[0], X[1] = np.outer([1, 2, 3], [1, 0, -1]), 1
     options = TrainingOptions((2, 2), "none", "joint", 0.01, 4, "random", forms=(G, P), assess=False)
     fixed = train(X, y, options).fixed
-    assert sorted((fixed.levels[0] == LEFT_OUT).sum(axis=1)) == [0, 0, 1, 1]
+    assert sorted((fixed.paper.levels[0] == LEFT_OUT).sum(axis=1)) == [0, 0, 1, 1]
     assert_verifies(fixed, fixed.encode(X[:2])[0], small_plan(fixed), simulator=quick_simulator)
 
 

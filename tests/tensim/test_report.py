@@ -71,7 +71,9 @@ def test_a_shape_that_no_board_takes_still_gets_a_page(page):
 def test_accuracy_shows_where_fixed_point_departs(dataset):
     model, (X, y) = toy_model(landmarks=24), toy_data(samples=9, seed=1)
     assert measure_accuracy(model, dataset(X, y)).differing_labels == 0
-    swapped = replace(model.fixed, weights=model.fixed.weights[:, [1, 0, 2]])
+    swapped = replace(
+        model.fixed, head=replace(model.fixed.head, weights=model.fixed.paper.weights[:, [1, 0, 2]])
+    )
     found = measure_accuracy(replace(model, fixed=swapped), dataset(X, y))
     assert found.matrices == [[[0, 3, 0], [3, 0, 0], [0, 0, 3]], [[3, 0, 0], [0, 3, 0], [0, 0, 3]]]
     assert (found.differing_labels, found.mistakes) == (6, [(0, 1, 3), (1, 0, 3)])

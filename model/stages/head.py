@@ -1,0 +1,148 @@
+"""From similarities to scores, and from scores to an answer: a label, a flag, probabilities or values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
+from math import inf
+
+import numpy as np
+
+from tensim.model.arrays import AnyArray, BoolArray, FloatArray, IntArray
+from tensim.model.checks import MAX_CLASSES
+from tensim.model.fixed.arithmetic import RAIL
+from tensim.model.fixed.formats import K_FRACTION, ROW_SHIFT, WEIGHT_SUM_LIMIT
+from tensim.model.fixed.logarithm import K_ONE
+from tensim.model.stages.validity import is_int16, require
+
+_SCORE_UNIT = 2.0 ** (ROW_SHIFT - K_FRACTION)  # of a weight's step
+
+
+@dataclass(frozen=True)
+class Outcome:
+    scores: AnyArray  # (n, outputs): integers, except from the float predictor
+    labels: IntArray  # (n,) class indices; the first of equal scores
+    saturated: BoolArray  # (n,)
+    unknown: BoolArray = field(default_factory=lambda: np.zeros(0, bool))  # (n,); all False if not given
+
+    def __post_init__(self) -> None:
+        if not self.unknown.size:
+            object.__setattr__(self, "unknown", np.zeros(len(self.labels), bool))
+
+    @classmethod
+    def of(cls, scores: AnyArray, saturated: BoolArray, thresholds: AnyArray | None = None) -> "Outcome":
+        unknown = np.zeros(0, bool) if thresholds is None else scores.max(axis=1) < thresholds
+        return cls(scores, scores.argmax(axis=1), saturated, unknown)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Outcome"]) -> "Outcome":
+        return cls(*(np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(cls)))
+
+    def flagged(self, saturated: BoolArray) -> "Outcome":
+        """With these samples marked as saturated too."""
+        return replace(self, saturated=self.saturated | saturated)
+
+
+def softmax(logits: FloatArray) -> FloatArray:
+    powers = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return np.asarray(powers / powers.sum(axis=1, keepdims=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    """A regression target is `score * step + offset`."""
+
+    steps: FloatArray
+    offsets: FloatArray
+
+
+@dataclass(frozen=True, eq=False)
+class Head:
+    """With `guarded`, the last column is a threshold: a sample whose best score is below it is unknown."""
+
+    weights: IntArray  # (features + 1, outputs + guarded); the last row, the bias, multiplies K = 1
+    score_step: float  # the float score that one unit stands for
+    guarded: bool = False
+    sharpness: float | None = None  # the probabilities are the softmax of this times the float scores
+    units: Units | None = None  # for regression
+
+    @property
+    def outputs(self) -> int:
+        return int(self.weights.shape[1]) - self.guarded
+
+    @property
+    def regression(self) -> bool:
+        return self.units is not None
+
+    @property
+    def products(self) -> int:
+        return self.weights.size
+
+    def apply(self, similarities: IntArray, saturated: BoolArray) -> Outcome:
+        scores = (similarities @ self.weights[:-1] + K_ONE * self.weights[-1]) >> ROW_SHIFT
+        return Outcome.of(scores[:, : self.outputs], saturated, scores[:, -1] if self.guarded else None)
+
+    def real(self, scores: IntArray) -> FloatArray:
+        """Scores as the float predictor gives them: for regression, the targets in the user's units."""
+        real = scores.astype(np.float64)
+        return real * self.units.steps + self.units.offsets if self.units else real * self.score_step
+
+    def check(self, features: int) -> None:
+        require(
+            self.weights.ndim == 2 and len(self.weights) == features + 1,
+            "the weights do not suit the features",
+        )
+        require(2 - self.regression <= self.outputs <= MAX_CLASSES, "it has too few or too many outputs")
+        require(
+            is_int16(self.weights) and np.abs(self.weights).sum(axis=0).max() < WEIGHT_SUM_LIMIT,
+            "the weights could overflow a score",
+        )
+        require(0 < self.score_step < inf, "its score_step is not valid")
+        require(self.sharpness is None or 0 <= self.sharpness < inf, "its sharpness is not valid")
+        if self.units:
+            require(not self.guarded and self.sharpness is None, "a regression has a classifier's parts")
+            require(
+                self.units.steps.shape == self.units.offsets.shape == (self.outputs,),
+                "the units do not suit the targets",
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class FloatHead:
+    """`weights` is (features, outputs), and `guard` (features + 1,) with its bias last."""
+
+    weights: FloatArray
+    bias: FloatArray
+    guard: FloatArray | None = None
+    sharpness: float | None = None
+    regression: bool = False
+
+    def apply(self, similarities: FloatArray) -> Outcome:
+        thresholds = None if self.guard is None else similarities @ self.guard[:-1] + self.guard[-1]
+        scores = similarities @ self.weights + self.bias
+        return Outcome.of(scores, np.zeros(len(scores), bool), thresholds)
+
+    def quantised(self) -> Head:
+        if self.regression:  # each target has its own step, and the host adds the bias
+            real = np.vstack([self.weights, np.zeros_like(self.bias)])
+            steps = np.array([_weight_step(column[:, None]) for column in real.T])
+            whole = np.rint(real / steps).astype(np.int64)
+            return Head(whole, 1.0, units=Units(steps * _SCORE_UNIT, self.bias))
+        real = np.vstack([self.weights, self.bias])
+        if self.guard is not None:
+            real = np.column_stack([real, self.guard])
+        step = _weight_step(real)
+        whole = np.rint(real / step).astype(np.int64)
+        return Head(whole, step * _SCORE_UNIT, self.guard is not None, self.sharpness)
+
+    def check(self, features: int) -> None:
+        require(
+            self.bias.ndim == 1
+            and self.weights.shape == (features, len(self.bias))
+            and (self.guard is None or self.guard.shape == (features + 1,)),
+            "the float weights do not suit the features",
+        )
+
+
+def _weight_step(real: FloatArray) -> float:
+    """The step at which weights fill 16 bits, unless a column's sum limits them."""
+    room = WEIGHT_SUM_LIMIT - 1 - len(real) / 2  # rounding can add half a unit to each weight
+    return float(max(np.abs(real).max() / RAIL, np.abs(real).sum(axis=0).max() / room)) or 1.0

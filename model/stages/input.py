@@ -1,0 +1,125 @@
+"""From a user's sample to the integers at the input port, and the choice of that port."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tensim.model.arrays import AnyArray, BoolArray, FloatArray, IntArray
+from tensim.model.checks import check_shape
+from tensim.model.errors import InputError
+from tensim.model.fixed.arithmetic import RAIL, any_of_each, over_range
+from tensim.model.fixed.formats import Port, Scaler
+from tensim.model.stages.ranges import FULL_SCALE, INPUT_HEADROOM, without_wild
+from tensim.model.stages.scale import Scale, Scaling
+from tensim.model.stages.validity import Shape, is_trailing, require
+
+_RAW_HEADROOM = 4  # asked of counts whose type does not bound them
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    """The host's part. `offset` and `divisor` have the shape of some trailing modes; none for raw counts."""
+
+    shape: Shape
+    port: Port
+    offset: FloatArray = field(default_factory=lambda: np.empty(0))
+    divisor: FloatArray = field(default_factory=lambda: np.empty(0))
+
+    @property
+    def host_scaled(self) -> bool:
+        return self.divisor.size > 0
+
+    @property
+    def origin(self) -> int:
+        """What is taken from a port's value before the first stage."""
+        return 1 << 15 if self.port is Port.U16 else 0
+
+    def encode(self, samples: AnyArray) -> tuple[IntArray, BoolArray]:
+        """The port's values, and which samples had to be clipped."""
+        values, low, high = np.asarray(samples, np.float64), self.port.low, self.port.high
+        if self.host_scaled:
+            with np.errstate(over="ignore"):
+                values, low = (values - self.offset) / self.divisor, -RAIL
+        values = np.rint(values)
+        return np.clip(values, low, high).astype(np.int64), any_of_each((values < low) | (values > high))
+
+    def apply(self, elements: IntArray) -> tuple[IntArray, BoolArray]:
+        """The chain's first tensors, and which samples the host marked as over-range."""
+        x = np.asarray(elements, np.int64) - self.origin
+        return x, over_range(x) if self.host_scaled else np.zeros(len(x), bool)
+
+    def check(self) -> None:
+        check_shape(self.shape)
+        require(
+            self.offset.shape == self.divisor.shape
+            and (self.offset.shape == (0,) or is_trailing(self.offset.shape, self.shape)),
+            "the host's scaling does not suit the samples",
+        )
+        require(not self.host_scaled or self.port is Port.S16, "host scaling needs a signed 16-bit port")
+        require((self.divisor > 0).all(), "a host divisor is not positive")
+
+
+def _least_scaler(scaling: Scaling, port: Port) -> Scaler:
+    if not scaling.uniform:
+        return Scaler.ELEMENT
+    return Scaler.UNIFORM if scaling.offset.any() or port is Port.U16 else Scaler.NONE
+
+
+def _raw_port(samples: AnyArray) -> Port | None:
+    if samples.dtype.kind == "b":
+        return Port.U8
+    if samples.dtype.kind not in "iu":
+        return None
+    if samples.dtype.itemsize <= 2:
+        return Port(samples.dtype.name)
+    low, high = _RAW_HEADROOM * int(samples.min()), _RAW_HEADROOM * int(samples.max())
+    return next((port for port in (Port.S16, Port.U16) if port.low <= low and high <= port.high), None)
+
+
+def input_formats(scaling: Scaling, samples: AnyArray) -> tuple[Port, Scaler]:
+    """Counts of up to 16 bits go in raw; anything else is scaled by the host."""
+    port = _raw_port(samples)
+    return (Port.S16, Scaler.HOST) if port is None else (port, _least_scaler(scaling, port))
+
+
+def check_input(port: Port, scaler: Scaler, scaling: Scaling, samples: AnyArray) -> None:
+    """Refuse training data or a scaling that an existing build's input cannot carry."""
+    if scaler is Scaler.HOST:
+        return
+    if samples.min() < port.low or samples.max() > port.high or np.any(samples != np.rint(samples)):
+        raise InputError(
+            f"the build takes whole counts from {port.low} to {port.high}, and the data has other values; "
+            "convert the data, or train without --like and build again"
+        )
+    order = [Scaler.NONE, Scaler.UNIFORM, Scaler.ELEMENT]
+    if order.index(_least_scaler(scaling, port)) > order.index(scaler):
+        possible = "none" if scaler is Scaler.NONE else "none or min"
+        raise InputError(f"the build cannot apply scaling '{scaling.kind}'; use --scale {possible}")
+
+
+def input_step(
+    port: Port, scaler: Scaler, scaling: Scaling, samples: AnyArray, headroom: float = INPUT_HEADROOM
+) -> float:
+    """The scaled value that one unit of a stored element stands for."""
+    if scaler is Scaler.NONE:
+        return 1 / float(scaling.divisor.flat[0])
+    usual = without_wild(samples)
+    reach = headroom * float(np.abs(scaling.apply(np.stack([usual.min(axis=0), usual.max(axis=0)]))).max())
+    if scaler is not Scaler.HOST:
+        rails = np.stack([np.full(samples.shape[1:], end) for end in (port.low, port.high)])
+        reach = min(reach, float(np.abs(scaling.apply(rails)).max()))
+    return (reach or 1.0) / FULL_SCALE
+
+
+def quantised_input(
+    shape: Shape, port: Port, scaler: Scaler, scaling: Scaling, step: float
+) -> tuple[Input, tuple[Scale, ...]]:
+    """The scaling where `scaler` puts it: on the host, in a first stage, or nowhere."""
+    if scaler is Scaler.HOST:
+        divisor = np.maximum(scaling.divisor * step, np.finfo(np.float64).smallest_subnormal)
+        return Input(shape, port, scaling.offset, np.asarray(divisor)), ()
+    raw = Input(shape, port)
+    if scaler is Scaler.NONE:
+        return raw, ()
+    entries = 1 if scaler is Scaler.UNIFORM else scaling.offset.size
+    return raw, (scaling.between(1.0, step, entries, raw.origin),)

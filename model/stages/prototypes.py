@@ -1,0 +1,141 @@
+"""The core similarity E: K's last step, applied to a whitened distance, which sees sign and position."""
+
+from dataclasses import dataclass
+from math import floor, log2, prod, sqrt
+
+import numpy as np
+
+from tensim.model.algebra.similarity import similarity_of
+from tensim.model.arrays import AnyArray, BoolArray, FloatArray, IntArray
+from tensim.model.fixed.arithmetic import MAX_SHIFT, RAIL, dot_products, narrowed, rounded
+from tensim.model.fixed.logarithm import DISTANCE_LIMIT, TERM_FRACTION
+from tensim.model.stages.ranges import Probes
+from tensim.model.stages.validity import Shape, is_int16, require, within
+
+MAX_BOX = 512
+MAX_DIMENSIONS = 256
+ROW_SUM_LIMIT = 1 << 23
+BIAS_LIMIT = 1 << 32
+MAX_ENTRY = RAIL // 2  # twice a prototype is an operand
+NORM_LIMIT = 1 << 31  # of a prototype, squared
+UNIT_DISTANCE = 1 << TERM_FRACTION // 2
+
+
+class _Whitening:
+    box: tuple[int, ...]  # the leading part of each mode that is used
+    matrix: AnyArray  # (dimensions, values in the box)
+    bias: AnyArray  # (dimensions,)
+
+    def boxed(self, x: AnyArray) -> AnyArray:
+        """(n, values in the box), row-major."""
+        return x[(slice(None), *map(slice, self.box))].reshape(len(x), prod(self.box))
+
+    def _check_shapes(self, shape: Shape, points: AnyArray) -> None:
+        require(
+            len(self.box) == len(shape)
+            and all(1 <= part <= size for part, size in zip(self.box, shape, strict=True))
+            and prod(self.box) <= MAX_BOX,
+            "the prototypes' box does not suit the tensor",
+        )
+        require(
+            self.bias.ndim == 1
+            and 1 <= len(self.bias) <= MAX_DIMENSIONS
+            and self.matrix.shape == (len(self.bias), prod(self.box))
+            and points.shape[1:] == self.bias.shape
+            and points.size > 0,
+            "the prototypes and their whitening differ in size",
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class PrototypeTrace:
+    z: IntArray  # (n, dimensions)
+    distances: IntArray  # (n, prototypes), squared
+    saturated: BoolArray
+
+
+@dataclass(frozen=True, eq=False)
+class PrototypeStage(_Whitening):
+    """`z = (matrix @ box + bias) / 2^shift`, in which the median distance is UNIT_DISTANCE."""
+
+    box: tuple[int, ...]
+    matrix: IntArray
+    bias: IntArray
+    shift: int
+    prototypes: IntArray  # (prototypes, dimensions)
+
+    @property
+    def feature_count(self) -> int:
+        return len(self.prototypes)
+
+    def products(self, shape: Shape) -> int:
+        return self.matrix.size + len(self.bias) + self.prototypes.size
+
+    def trace(self, x: IntArray) -> PrototypeTrace:
+        z, saturated = narrowed(rounded(dot_products(self.boxed(x), self.matrix) + self.bias, self.shift))
+        norms = (z * z).sum(axis=1)[:, None] + (self.prototypes**2).sum(axis=1)
+        distances = np.minimum(norms - 2 * dot_products(z, self.prototypes), DISTANCE_LIMIT)
+        return PrototypeTrace(z, distances, saturated)
+
+    def check(self, shape: Shape) -> None:
+        self._check_shapes(shape, self.prototypes)
+        require(
+            is_int16(self.matrix)
+            and np.abs(self.matrix).sum(axis=1).max() < ROW_SUM_LIMIT
+            and within(self.bias, 1 - BIAS_LIMIT, BIAS_LIMIT - 1),
+            "the whitening could overflow",
+        )
+        require(0 <= self.shift <= MAX_SHIFT, "the whitening's shift is out of range")
+        require(
+            within(self.prototypes, -MAX_ENTRY, MAX_ENTRY)
+            and (self.prototypes**2).sum(axis=1).max() < NORM_LIMIT,
+            "a prototype is too far out",
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class FloatPrototypes(_Whitening):
+    """`E = 2 / (1 + |z - point|) - 1` with `z = matrix @ box + bias`, scaled to a median distance of 1."""
+
+    box: tuple[int, ...]
+    matrix: FloatArray
+    bias: FloatArray
+    points: FloatArray
+
+    @property
+    def feature_count(self) -> int:
+        return len(self.points)
+
+    def apply(self, x: FloatArray) -> FloatArray:
+        centre = np.median(self.points, axis=0)  # so that an offset cancels before it is squared
+        z, points = self.boxed(x) @ self.matrix.T + (self.bias - centre), self.points - centre
+        squares = (z * z).sum(axis=1)[:, None] + (points * points).sum(axis=1) - 2 * z @ points.T
+        return similarity_of(np.maximum(squares, 0))
+
+    def quantised(self, probes: Probes) -> PrototypeStage:
+        centre = np.median(self.points, axis=0)
+        exact, bias = self.matrix * probes.step * UNIT_DISTANCE, (self.bias - centre) * UNIT_DISTANCE
+        sizes, room = np.abs(exact), ROW_SUM_LIMIT - 1 - exact.shape[1] / 2
+        fullest = max(sizes.max() / RAIL, sizes.sum(axis=1).max() / room, 2 * np.abs(bias).max() / BIAS_LIMIT)
+        shift = min(max(floor(-log2(fullest or 1.0)), 0), MAX_SHIFT)
+        exact = exact * (1 << shift)
+        matrix = np.rint(exact / max(fullest, 1.0))
+        # The bias absorbs what rounding the matrix does to a typical sample, whose offset may be large.
+        bias = bias * (1 << shift) + (exact - matrix) @ np.median(self.boxed(probes.whole), axis=0)
+        return PrototypeStage(
+            self.box,
+            matrix.astype(np.int64),
+            np.rint(np.clip(bias, 1 - BIAS_LIMIT, BIAS_LIMIT - 1)).astype(np.int64),
+            shift,
+            _whole_points((self.points - centre) * UNIT_DISTANCE),
+        )
+
+    def check(self, shape: Shape) -> None:
+        self._check_shapes(shape, self.points)
+
+
+def _whole_points(points: FloatArray) -> IntArray:
+    """A point out of range is drawn in. It is then still 32 median distances from the centre."""
+    longest = sqrt(NORM_LIMIT) - sqrt(points.shape[1])
+    excess = np.maximum(np.abs(points).max(axis=1) / MAX_ENTRY, np.linalg.norm(points, axis=1) / longest)
+    return np.asarray(np.rint(points / np.maximum(excess, 1)[:, None]), np.int64)

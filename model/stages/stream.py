@@ -1,0 +1,60 @@
+"""A model that listens to an endless stream, and the rule that steadies its answers."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tensim.model.arrays import AnyArray
+from tensim.model.errors import InputError
+from tensim.model.stages.head import Outcome
+from tensim.model.stages.validity import Shape, require
+
+MAX_SMOOTH = 255
+MAX_HOP = (1 << 31) - 1
+
+
+@dataclass(frozen=True)
+class Stream:
+    """The input is window x channels. A result comes once a window has arrived, and then every `hop`."""
+
+    hop: int
+    smooth: int = 1
+
+    def check(self, shape: Shape) -> None:
+        require(len(shape) == 2, "a stream's window is not frames x channels")
+        require(1 <= self.hop <= MAX_HOP, "the stream's hop is out of range")
+        require(1 <= self.smooth <= MAX_SMOOTH, "the stream's smoothing is out of range")
+
+
+class _Steadier:
+    """Takes the first value as it is, and then a new one once it has come `repeats` times in a row."""
+
+    def __init__(self, repeats: int) -> None:
+        self._repeats = repeats
+        self._shown: int | None = None
+        self._last: int | None = None
+        self._run = 0
+
+    def push(self, values: AnyArray) -> AnyArray:
+        steady = np.empty_like(values)
+        for index, value in enumerate(values.tolist()):
+            self._run = min(self._run + 1, self._repeats) if value == self._last else 1
+            self._last = value
+            if self._shown is None or self._run == self._repeats:
+                self._shown = value
+            steady[index] = self._shown
+        return steady
+
+
+class Smoother:
+    """Steadies one recording's labels and unknown flags, each on its own. Scores are left as they are."""
+
+    def __init__(self, smooth: int) -> None:
+        if not isinstance(smooth, int | np.integer) or not 1 <= smooth <= MAX_SMOOTH:
+            raise InputError(f"smooth cannot be {smooth!r}. Give a whole number from 1 to {MAX_SMOOTH}.")
+        self._labels, self._unknown = _Steadier(smooth), _Steadier(smooth)
+
+    def push(self, outcome: Outcome) -> Outcome:
+        return replace(
+            outcome, labels=self._labels.push(outcome.labels), unknown=self._unknown.push(outcome.unknown)
+        )
