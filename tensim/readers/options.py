@@ -134,6 +134,11 @@ class ReadOptions:
         return (self.label or "").casefold() != NONE and not self.labelled_by_file and self.labels is None
 
     @property
+    def may_pad_rows(self) -> bool:
+        """Whether each row is a series that is to be given one length."""
+        return (len(self.resize or ()) == 1 or bool(self.length)) and not self.expects_recordings
+
+    @property
     def expects_recordings(self) -> bool:
         if self.rows:
             return self.rows == "frames"

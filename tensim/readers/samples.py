@@ -32,6 +32,7 @@ class Samples:
     notes: list[str] = field(default_factory=list)
     rate: float | None = None
     clock: Clock | None = None
+    identifiers: list[AnyArray] = field(default_factory=list)  # columns that were left out as such
     breaks: list[int] = field(default_factory=list)  # the rows that follow a blank line
     names: list[str] = field(default_factory=list)  # what a message calls each of a list's samples
     places: list[int] = field(default_factory=list)  # the table column that each element came from

@@ -16,7 +16,7 @@ from tensim.readers.options import Decimal
 GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+") for mark in ".,"}
 PLAIN_NUMBER = re.compile(r"\s*[+-]?\d+(?:[.,]\d*)?\s*", re.ASCII)
 DATE = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?(?!\d)|\d\d?([-/.])\d\d?\2\d{4}|\d\d?/\d\d?/\d\d")
-TIME_OF_DAY = re.compile(r"(\d\d?):(\d\d):(\d\d)(?:[.,:](\d+))?")
+TIME_OF_DAY = re.compile(r"(?:(\d\d?):)?(\d\d):(\d\d)(?:[.,:](\d+))?")
 MARKS: dict[Decimal, str] = {"point": ".", "comma": ","}
 
 
@@ -62,7 +62,8 @@ def is_number(cell: str) -> bool:
 
 
 def is_time(cell: str) -> bool:
-    return bool(DATE.match(cell.strip()) or TIME_OF_DAY.match(cell.strip()))
+    time = TIME_OF_DAY.match(cell.strip())
+    return bool(DATE.match(cell.strip()) or (time and time[1]))
 
 
 def parse_times(cells: Iterable[str]) -> FloatArray | None:
@@ -71,8 +72,8 @@ def parse_times(cells: Iterable[str]) -> FloatArray | None:
     for cell in cells:
         if not (match := TIME_OF_DAY.search(cell)):
             return None
-        seconds.append(3600 * int(match[1]) + 60 * int(match[2]) + float(f"{match[3]}.{match[4] or 0}"))
-    return np.unwrap(seconds, period=24 * 3600)
+        seconds.append(3600 * int(match[1] or 0) + 60 * int(match[2]) + float(f"{match[3]}.{match[4] or 0}"))
+    return np.unwrap(seconds, period=24 * 3600 if max(seconds) >= 3600 else 3600)
 
 
 def parse_plain_numbers(cells: Sequence[str], mark: str) -> FloatArray | None:

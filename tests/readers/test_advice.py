@@ -307,3 +307,16 @@ def test_swapped_axes_are_not_resized():
         with pytest.raises(InputError, match="axes seem to be in another order") as caught:
             read()
         assert "--resize" not in str(caught.value)
+
+
+def test_one_channel_with_decimal_commas(write):
+    path = write("mV\n12,5\n3,25\n7,5\n")
+    assert follow(path, "--decimal comma").X.tolist() == [[12.5], [3.25], [7.5]]
+    assert follow(path, "--decimal point").X.tolist() == [[12, 5], [3, 25], [7, 5]]
+    assert read_dataset(write("12,05\n3,25\n")).X.tolist() == [[12.05], [3.25]]
+    assert read_dataset(write("12,5\n3,25\n")).X.tolist() == [[12, 5], [3, 25]]
+
+
+def test_a_table_beside_its_labels(write):
+    write([[label] for label in Y], "who.txt")
+    assert_is_the_data(follow(write(X + 0.0), "--labels", value="who.txt"))

@@ -79,3 +79,14 @@ def test_one_new_row_loses_the_counter_that_the_training_rows_lost(write):
     found = read_dataset(write(table("", ROWS)[1:]), label="none", resize=5)
     new = read_for_model(write(table("", ROWS)[1:2], "new.csv"), (5,), found.memory)
     assert new.X.tolist() == found.X[:1].tolist()
+
+
+def test_a_last_column_that_only_tells_the_files_apart(write):
+    for number in (1, 2):
+        write(table("activity", [number] * 40, place=3), f"d/{number}.csv")
+    assert read_dataset("d", label="file").X.tolist() == [SIGNAL.tolist()] * 2
+
+
+def test_minutes_and_seconds(write):
+    found = read_dataset(write(table("Time", [f"12:{row + 10}.5" for row in ROWS])), window=40)
+    assert (found.X[0].tolist(), found.rate) == (SIGNAL.tolist(), 1)

@@ -242,3 +242,26 @@ def test_inspecting_windows(write):
 def test_other_json(write, text, message):
     with pytest.raises(InputError, match=message):
         read_dataset(write(text, "d.json"))
+
+
+@pytest.mark.parametrize("name", ["id", "series_id", "Trial"])
+@pytest.mark.parametrize("form", ["{}", "take {}"])
+def test_an_identifier_ends_a_recording(write, name, form):
+    rows = [[form.format(take), *frame, CLASSES[take]] for take in range(4) for frame in SIGNALS[take]]
+    path = write([[name, *"xyz", "label"], *rows])
+    found = read_dataset(path, length=20)
+    assert (found.X.tolist(), found.y.tolist()) == (SIGNALS.tolist(), CLASSES)
+    assert read_for_model(path, (20, 3), found.memory).X.tolist() == SIGNALS.tolist()
+    assert read_dataset(path, window=15).positions.tolist() == [0, 20, 40, 60]
+
+
+def test_a_packets_number_ends_none(write):
+    path = write([["packet", *"xyz"], *([row // 5, *frame] for row, frame in enumerate(SIGNALS[0]))])
+    assert read_dataset(path, window=20).X[:].tolist() == SIGNALS[:1].tolist()
+
+
+def test_an_array_whose_name_differs_from_file_to_file():
+    for stem, signal in zip(STEMS, SIGNALS, strict=True):
+        savemat(f"{stem}.mat", {f"{stem.replace('.', '')}_DE": signal[:, 0], "FE": signal[:, 1]})
+    found = read_dataset(".", label="file", variable="*_DE", window=20)
+    assert found.X[:].tolist() == SIGNALS[..., :1].tolist()

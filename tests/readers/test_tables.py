@@ -189,9 +189,9 @@ def test_targets(write):
     assert read_for_model(path, (2,), one.memory).y.dtype == np.float64
 
 
-@pytest.mark.parametrize("padding", ["NaN", "", "?"])
+@pytest.mark.parametrize("padding", ["\tNaN", "\t", "\t?", ""])
 def test_missing_values_at_a_rows_end_are_padding(write, padding):
-    path = write(f"1\t0.5\t7.5\t2.5\n2\t0\t3\t{padding}\n2\t4\t3\t{padding}\n")
+    path = write(f"1\t0.5\t7.5\t2.5\n2\t0\t3{padding}\n2\t4\t3{padding}\n")
     found = read_dataset(path, label="first", resize=3)
     assert (found.X.tolist(), found.y.tolist()) == ([[0.5, 7.5, 2.5], [0, 1.5, 3], [4, 3.5, 3]], [1, 2, 2])
 

@@ -1,5 +1,6 @@
 """Files of named arrays: which is the samples, which the labels, and along which axis samples lie."""
 
+import fnmatch
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
@@ -68,7 +69,7 @@ def samples_of_variables(variables: Variables, options: ReadOptions, either_end:
     samples.why_unlabelled = (
         f"none of its arrays ({_catalogue(variables)}) is named y, gnd or labels. Name one with --label"
     )
-    if options.variable not in (None, name):
+    if options.variable not in (None, name) and not fnmatch.fnmatchcase(name, str(options.variable)):
         samples.notes.append(f"it has no array {options.variable!r}, so the samples are {name!r}")
     if labels is not None:
         label_samples(samples, labels)
@@ -168,6 +169,8 @@ def _choose(
 ) -> str | None:
     if wanted in variables:
         return wanted
+    if wanted and len(matches := fnmatch.filter(variables, wanted)) == 1:
+        return matches[0]
     if wanted is not None and not options.for_model:
         raise InputError(f"it has no array {wanted!r}. Give {option} one of {_catalogue(variables)}.")
     found = [name for name in variables if _split(name)[1].casefold() in usual]

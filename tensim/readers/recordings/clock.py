@@ -7,8 +7,8 @@ import numpy as np
 
 from tensim.model.arrays import FloatArray, IntArray
 from tensim.readers.options import ReadOptions
+from tensim.readers.recordings.changes import changes
 from tensim.readers.samples import Clock, Samples
-from tensim.readers.targets import are_targets
 
 UNITS = {
     1e-9: "ns|nsec|nanos|nanoseconds?",
@@ -60,17 +60,6 @@ def find_jumps(ticks: FloatArray, frames: int = 0) -> IntArray:
     rounding = 1 if usual < 2 and not (ticks % 1).any() else 0
     longest = (frames + 1.5) * usual + rounding if usual > 0 else np.inf
     return np.flatnonzero((steps < 0) | (steps > longest)) + 1
-
-
-def changes(samples: Samples, options: ReadOptions) -> list[int]:
-    """The rows at which the class or the group changes."""
-    columns = [samples.groups, None if samples.y is None or are_targets(samples.y, options) else samples.y]
-    return [
-        int(row) + 1
-        for column in columns
-        if column is not None
-        for row in np.flatnonzero(column[1:] != column[:-1])
-    ]
 
 
 def common_rate(

@@ -9,7 +9,8 @@ from tensim.model.arrays import AnyArray
 from tensim.model.checks import shape_text
 from tensim.model.errors import InputError
 from tensim.readers.options import ReadOptions
-from tensim.readers.recordings.clock import changes, find_jumps
+from tensim.readers.recordings.changes import changes
+from tensim.readers.recordings.clock import find_jumps
 from tensim.readers.samples import Samples
 
 
@@ -52,7 +53,7 @@ def _ends(samples: Samples, options: ReadOptions) -> dict[int, str]:
         jumps = find_jumps(samples.clock.ticks, options.frames or len(samples.X))
         if options.frames or samples.y is not None:
             ends = dict.fromkeys(jumps.tolist(), "a jump in time") | ends
-    return dict.fromkeys(changes(samples, options), "a change of label or group") | ends
+    return dict.fromkeys(changes(samples, options), "a change of label, group or identifier") | ends
 
 
 def _whole_sample(samples: Samples, index: int) -> Recording:

@@ -61,6 +61,7 @@ def leave_out_bookkeeping(parts: Sequence[Samples], options: ReadOptions) -> Non
     for part, table in zip(parts, tables, strict=True):
         if clock is not None and part.clock is None:
             part.clock = Clock(table[:, clock].copy(), unit_in(words_of(names[clock])))
+        part.identifiers += [table[:, index].copy() for index, kind in found.items() if kind == IDENTIFIER]
         part.X = np.delete(table, list(found), axis=1)
         part.places = [place for index, place in enumerate(part.places) if index not in found]
         columns = [name for index, name in enumerate(part.learned.columns) if index not in found]
@@ -117,6 +118,14 @@ def _find(
             if not (labelled and _holds_still(columns[index]) and _stands_apart(index, found, tables)):
                 break
             found[index] = IDENTIFIER
+    names_its_file = len(tables) > 1 and not any(np.ptp(values) for values in columns[width - 1])
+    if (
+        labelled
+        and names_its_file
+        and _holds_still(columns[width - 1])
+        and _stands_apart(width - 1, found, tables)
+    ):
+        found.setdefault(width - 1, IDENTIFIER)
     return found
 
 

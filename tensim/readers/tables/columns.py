@@ -27,6 +27,7 @@ class Columns:
     labels: list[int] = field(default_factory=list)  # several are targets
     group: int | None = None
     clock: int | None = None
+    identifiers: list[int] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     @cached_property
@@ -65,6 +66,8 @@ def assign_columns(
     free = [index for index in range(width) if index not in taken]
     columns.elements = _in_learned_order(columns, free, options.learned.columns)
     _check_elements(columns, text)
+    unused = set(edges(len(names))) - {*columns.elements, *columns.labels}
+    columns.identifiers = [index for index in sorted(unused) if names_an_identifier(names[index])]
     if not options.learned.columns and names and _numbered_out_of_order([names[i] for i in columns.elements]):
         columns.notes.append("its columns are taken from left to right, not in the order of their numbers")
     return columns
@@ -86,7 +89,9 @@ def _take_roles(columns: Columns, text: Mapping[int, str], options: ReadOptions)
         columns.notes += [f"left out {columns.title(index)}{why}" for index in left]
         return left
 
-    if clocks := leave_out((index for index in text if is_time(text[index])), ", which is a clock"):
+    if clocks := leave_out(
+        (index for index in text if _is_clock(columns, index, text[index])), ", which is a clock"
+    ):
         columns.clock = clocks[-1]  # a date goes before its time of day
     if columns.width - len(taken - {None}) != options.elements:
         leave_out(_row_numbers(columns, text, options), ", which numbers the rows (see --keep)")
@@ -106,6 +111,13 @@ def _take_roles(columns: Columns, text: Mapping[int, str], options: ReadOptions)
         ", which is an identifier",
     )
     return taken
+
+
+def _is_clock(columns: Columns, index: int, example: str) -> bool:
+    """Minutes and seconds need the name too, since a class may be a dilution such as 1:10."""
+    return is_time(example) or (
+        ":" in example and bool(columns.names) and names_a_clock(columns.names[index])
+    )
 
 
 def _row_numbers(columns: Columns, text: Mapping[int, str], options: ReadOptions) -> list[int]:

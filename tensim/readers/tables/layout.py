@@ -1,10 +1,11 @@
 """Where a file's table is: its delimiter, its header and its first row."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import islice, takewhile
 from pathlib import Path
 
 from tensim.model.checks import MAX_ELEMENTS
@@ -15,6 +16,7 @@ from tensim.readers.tables.names import edges
 from tensim.readers.text import is_number, read_lines
 
 DELIMITERS = ("\t", ";", "|", ",", " ")  # a tie goes to the one less likely to be part of a cell
+ONE_NUMBER = re.compile(r"[+-]?\d+(,\d+)?")
 HEAD_ROWS = 64
 HEAD_CHARACTERS = 1 << 20  # past which a few rows are enough
 SAMPLED_CHARACTERS = 1 << 14  # of a line, to find its delimiter
@@ -72,12 +74,18 @@ def find_layout(path: Path, options: ReadOptions) -> Layout:
             break
     starts = [line[:SAMPLED_CHARACTERS] for line in lines]
     delimiter = max(DELIMITERS, key=lambda candidate: _count_numbers(starts, candidate))
+    if delimiter == "," and _is_one_column(starts, options):
+        delimiter = ";"
     if size > MAX_ELEMENTS and not options.resize:
         _check_width(lines[-1].split(delimiter.strip(" ") or None), options)
     count = len(lines) if size > HEAD_CHARACTERS else HEAD_ROWS
-    return layout_of(
+    layout = layout_of(
         islice(split_rows(read_lines(path, options.encoding), delimiter), count), delimiter, options
     )
+    if options.may_pad_rows and not layout.names:
+        rows = split_rows(read_lines(path, options.encoding), delimiter, layout.first_line)
+        return replace(layout, width=max(len(trimmed(cells)) for _, cells in rows))
+    return layout
 
 
 def layout_of(first_rows: Iterable[Row], delimiter: str, options: ReadOptions) -> Layout:
@@ -96,8 +104,6 @@ def layout_of(first_rows: Iterable[Row], delimiter: str, options: ReadOptions) -
         raise InputError("there is a header but no sample below it.")
     head = [cells for _, cells in data]
     names = column_names(header, head, delimiter) if header else []
-    if not header and options.resize and not options.expects_recordings:
-        width = max(widths)  # the other rows may be padded with empty cells
     return Layout(delimiter, data[0][0], names, header, head, len(names) or width, notes)
 
 
@@ -111,6 +117,25 @@ def text_columns(head: Sequence[Sequence[str]], width: int) -> dict[int, str]:
         if 2 * numbers_in(cells) < len(cells):
             examples[index] = next(cell for cell in cells if not is_number(cell))
     return examples
+
+
+def _is_one_column(lines: list[str], options: ReadOptions) -> bool:
+    """Whether lines such as `12,5` are one channel with decimal commas, and not two of whole numbers."""
+    filled = [line.strip() for line in lines if line.strip()]
+    above = list(takewhile(lambda line: not ONE_NUMBER.fullmatch(line), filled))
+    data = filled[len(above) :]
+    if not data or not all(map(ONE_NUMBER.fullmatch, data)) or (above and "," in above[-1]):
+        return False
+    if options.decimal:
+        return options.decimal == "comma"
+    if any(re.search(r"^-0,|,0\d", line) for line in data[:-1]):
+        return True  # no program writes whole numbers so
+    if above and options.learned.decimal != "comma":
+        raise InputError(
+            f"{data[0]!r} could be one number or two. Give --decimal comma for one, "
+            "or --decimal point for two."
+        )
+    return bool(above)
 
 
 def _check_width(cells: list[str], options: ReadOptions) -> None:

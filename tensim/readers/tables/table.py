@@ -78,11 +78,15 @@ def samples_of_layout(
 
 
 def samples_of_rows(rows: Iterable[Row], columns: Columns, options: ReadOptions, mark: str = ".") -> Samples:
-    padded = bool(options.resize or options.length) and not options.expects_recordings
+    padded = options.may_pad_rows
+    if padded and not columns.names and columns.elements[-1] == columns.width - 1:
+        rows = ((line, cells + [""] * (columns.width - len(cells))) for line, cells in rows)
     blocks: list[FloatArray] = []
     lines: list[int] = []
     side: dict[int, list[str]] = {
-        index: [] for index in (0, *columns.labels, columns.group, columns.clock) if index is not None
+        index: []
+        for index in (0, *columns.labels, columns.group, columns.clock, *columns.identifiers)
+        if index is not None
     }
     for batch in _batches(rows, columns):
         check_values((len(lines) + len(batch), len(columns.elements)))
@@ -113,6 +117,7 @@ def samples_of_rows(rows: Iterable[Row], columns: Columns, options: ReadOptions,
         )
     if columns.group is not None:
         samples.groups = as_labels(side[columns.group])
+    samples.identifiers = [np.array(side[index]) for index in columns.identifiers]
     if columns.clock is not None:
         samples.clock = _clock(
             side[columns.clock], columns.names[columns.clock] if columns.names else "", mark
@@ -184,8 +189,8 @@ def _why_unlabelled(samples: Samples, columns: Columns) -> str:
         ):
             return f"no column is named label, class or target. If the {end} holds them, give --label {end}"
     return (
-        "no column is named label, class or target. Name the label column with --label, or give "
-        "--label file if each file is named for its class"
+        "no column is named label, class or target. Name the label column with --label or a file of "
+        "labels with --labels, or give --label file if each file is named for its class"
     )
 
 
