@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import tensim
+from tensim.boards.table import BOARDS
 from tensim.hw import legacy
 from tensim.model.errors import CheckFailed
 
@@ -34,3 +35,10 @@ def test_a_model_of_another_shape_is_refused():
     plan = legacy.unpack_plan(bytes.fromhex(RECORDED["images"][0]["plan"]))
     with pytest.raises(CheckFailed, match="its shape is 12x9, the build's 4x3"):
         legacy.model_image(plan, tensim.load(DATA / "bytes.tsim").fixed)
+
+
+@pytest.mark.parametrize("record", RECORDED["exports"], ids=lambda record: record["board"])
+def test_the_arrays_that_set_an_exports_port(record):
+    plan, board = legacy.unpack_plan(bytes.fromhex(record["plan"])), BOARDS[record["board"]]
+    supply = legacy.Supply(board.multipliers, board.block_rams, board.logic_cells)
+    assert legacy.exported_plan(plan.formats, plan.capacity, supply) == plan
