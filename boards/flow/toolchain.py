@@ -12,6 +12,7 @@ from tensim.boards.flow.routing import REPORT, ROUTING_LOG, TIME_LIMIT_MINUTES, 
 from tensim.boards.flow.yowasp import run_tool
 from tensim.boards.table import Board, Family
 from tensim.boards.top import Top, new_platform
+from tensim.hw.lib.families import FAMILIES
 from tensim.hw.lib.memories import IGNORE_COLLISIONS
 from tensim.model.errors import CheckFailed
 from tensim.model.progress import Progress, silent
@@ -24,32 +25,7 @@ FLOORPLAN = "floorplan.json"
 
 def synthesis_script(family: Family) -> str:
     """Yosys commands that read `top.il` and map it, for bitstreams and for netlist simulation alike."""
-    synth = f"synth_{family} {SYNTHESIS_OPTIONS[family]} -top top"
-    if family == "ice40":
-        flip_flops = ("DFF_?", "DFFE_?P", "DFF_?P?", "DFFE_?P?P", "SDFF_?P?", "SDFFCE_?P?P")
-        steps = [
-            f"{synth} -run :map_ram",
-            # Yosys 0.71 reorders a block RAM's contents with XORs, so the undefined bits beside a table
-            # that is narrower than the block erase some of the table's own. They are set to zero first.
-            "memory_libmap -lib +/ice40/brams.txt",
-            "setundef -zero -params t:$__ICE40_RAM4K_",
-            f"{synth} -run map_ram:map_ffs",
-            # Eight cells share an enable and a reset. Unless rare ones go into logic, placement never ends.
-            f"dfflegalize {' '.join(f'-cell $_{name}_ 0' for name in flip_flops)} -mince 6 -minsrst 6",
-            f"{synth} -run map_ffs:",
-        ]
-    else:
-        steps = [
-            # Amaranth marks a kept register's wire, but Yosys merges twins unless their cells are marked.
-            "setattr -set keep 1 a:keep %ci1:+[Q] t:$dff %i",
-            # Mapping a memory takes time in proportion to its module, so it is done before flattening.
-            f"{synth} -run begin:coarse",
-            "proc; memory_collect",
-            f"{synth} -run map_ram:map_ffram",
-            "flatten -noscopeinfo; opt_clean -purge",
-            f"{synth} -run coarse:check",
-            "stat; check -noinit; blackbox =A:whitebox",
-        ]
+    steps = FAMILIES[family].synthesis("top", SYNTHESIS_OPTIONS[family])
     return "".join(f"{line}\n" for line in ("read_rtlil top.il", IGNORE_COLLISIONS, *steps))
 
 

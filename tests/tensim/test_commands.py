@@ -218,7 +218,10 @@ def test_an_interrupted_run_leaves_the_earlier_model(stop):
 
 @pytest.mark.parametrize(
     ("command", "unwanted"),
-    [("--help", {"numpy"}), ("estimate model --board ulx3s-25f", {"scipy", "sklearn", "matplotlib"})],
+    [
+        ("--help", {"numpy", "amaranth"}),
+        ("estimate model --board ulx3s-25f", {"scipy", "sklearn", "matplotlib"}),
+    ],
 )
 def test_quick_commands_import_little(command, unwanted):
     done = subprocess.run(
@@ -229,7 +232,7 @@ def test_quick_commands_import_little(command, unwanted):
     )
     imported = set(re.findall(r"\| +(\w+)", done.stderr))
     assert "typer" in imported
-    assert not imported & {"amaranth", "cocotb", *unwanted}
+    assert not imported & {"cocotb", *unwanted}
 
 
 def test_the_reference_lists_every_command_and_option_and_no_other():

@@ -73,6 +73,20 @@ class Ecp5(Family):
             return Ecp5SinglePortRam(depth, latency, self.ram_blocks)
         return super().lane_ram(depth, latency)
 
+    def synthesis(self, top: str, options: str = "") -> list[str]:
+        synth = f"synth_ecp5 {options} -top {top}"
+        return [
+            # Amaranth marks a kept register's wire, but Yosys merges twins unless their cells are marked.
+            "setattr -set keep 1 a:keep %ci1:+[Q] t:$dff %i",
+            # Mapping a memory takes time in proportion to its module, so it is done before flattening.
+            f"{synth} -run begin:coarse",
+            "proc; memory_collect",
+            f"{synth} -run map_ram:map_ffram",
+            "flatten -noscopeinfo; opt_clean -purge",
+            f"{synth} -run coarse:check",
+            "stat; check -noinit; blackbox =A:whitebox",
+        ]
+
     def flash_clock(self, clock: Any) -> Instance | None:
         return Instance("USRMCLK", i_USRMCLKI=clock, i_USRMCLKTS=0)
 

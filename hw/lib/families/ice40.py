@@ -49,12 +49,28 @@ class Ice40SinglePortRam(SinglePortRam):
 class Ice40(Family):
     name = "ice40"
     ram_blocks = RamBlocks(((16, 256), (8, 512), (4, 1024), (2, 2048)), logic_depth=4, logic_style="logic")
+    single_port_words = SINGLE_PORT_WORDS
 
     def multiplier(self) -> Multiplier:
         return Ice40Multiplier()
 
     def lane_ram(self, depth: int, latency: int) -> SinglePortRam:
         return Ice40SinglePortRam(depth, latency, self.ram_blocks)
+
+    def synthesis(self, top: str, options: str = "") -> list[str]:
+        synth = f"synth_ice40 {options} -top {top}"
+        flip_flops = ("DFF_?", "DFFE_?P", "DFF_?P?", "DFFE_?P?P", "SDFF_?P?", "SDFFCE_?P?P")
+        return [
+            f"{synth} -run :map_ram",
+            # Yosys 0.71 reorders a block RAM's contents with XORs, so the undefined bits beside a table
+            # that is narrower than the block erase some of the table's own. They are set to zero first.
+            "memory_libmap -lib +/ice40/brams.txt -lib +/ice40/spram.txt -no-auto-huge",
+            "setundef -zero -params t:$__ICE40_RAM4K_",
+            f"{synth} -run map_ram:map_ffs",
+            # Eight cells share an enable and a reset. Unless rare ones go into logic, placement never ends.
+            f"dfflegalize {' '.join(f'-cell $_{name}_ 0' for name in flip_flops)} -mince 6 -minsrst 6",
+            f"{synth} -run map_ffs:",
+        ]
 
     def pll(self, m: Module, settings: PllSettings, oscillator: Any, locked: Signal) -> Instance:
         # The iCEBreaker's oscillator is on the PLL's own pin, which takes the PAD variant.

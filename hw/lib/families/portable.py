@@ -66,6 +66,7 @@ class Family:
 
     name = "portable"
     ram_blocks = RamBlocks()
+    single_port_words = 0  # in one of the large RAMs that `lane_ram` takes, where there are such
 
     def multiplier(self) -> Multiplier:
         return Multiplier()
@@ -91,6 +92,10 @@ class Family:
         stages.m.submodules[name] = table = self.ram(max(contents).bit_length(), len(contents), contents)
         stages.m.d.comb += [table.enable.eq(stages.enable), table.read_address.eq(index)]
         return stages.data(table.early, latency - 1)
+
+    def synthesis(self, top: str, options: str = "") -> list[str]:
+        """Yosys commands that map the design which it has read."""
+        return [f"synth {options} -top {top}"]
 
     def pll(self, m: Module, settings: PllSettings, oscillator: Any, locked: Signal) -> Instance:
         """What drives the clock of `sync` from the oscillator's port."""
