@@ -49,8 +49,9 @@ def offset_of(field: str) -> int:
     return offset
 
 
-DESCRIPTION_BYTES = Description.as_shape().size // 8
+DESCRIPTION_BYTES: int = Description.as_shape().size // 8
 IDENTITY_FIELD_BYTES = offset_of("scores_queued")
+DESCRIPTION_WORDS = DESCRIPTION_BYTES // 2
 PACKER_SETTING_BYTES = DESCRIPTION_BYTES - offset_of("run_last")
 
 

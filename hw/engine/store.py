@@ -1,0 +1,128 @@
+"""The ring and the work memory, in a bank for each group.
+
+Address `a` lies in bank `a % groups`. Group `g` uses `address + g * stride`, so with an odd stride no two
+groups meet in a bank. With a stride of 0 they all read one word.
+"""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from tensim.hw.lib.families import Family
+from tensim.hw.lib.pipeline import Stages, highest, select
+from tensim.hw.program.geometry import Geometry
+from tensim.hw.program.job import operand_bits
+from tensim.hw.program.timing import BANK_ADDRESS_LATENCY, timing_of
+
+
+def write_layout(geometry: Geometry, addresses: int) -> data.StructLayout:
+    """`groups` has a bit for each word that is to be written."""
+    return data.StructLayout({
+        "groups": geometry.groups, "address": range(addresses), "stride": range(addresses),
+        "words": data.ArrayLayout(16, geometry.groups),
+    })  # fmt: skip
+
+
+def pieces(depth: int) -> list[int]:
+    """A bank as memories whose depths are powers of two, the largest first, which need the least choosing."""
+    return [1 << bit for bit in reversed(range(depth.bit_length())) if depth >> bit & 1]
+
+
+class Store(wiring.Component):
+    """`elements` follow `address` by `element_at - address_at`.
+
+    `work.words` comes the timing's `relay` after the rest of `work`. `stride` and `from_ring` are steady.
+    """
+
+    def __init__(self, geometry: Geometry, family: Family) -> None:
+        self._geometry, self._family = geometry, family
+        bits = operand_bits(geometry)
+        super().__init__({
+            "address": In(bits), "stride": In(bits), "from_ring": In(1),
+            "elements": Out(data.ArrayLayout(16, geometry.groups)),
+            "ring": In(write_layout(geometry, geometry.ring_words)),
+            "work": In(write_layout(geometry, geometry.work_words)),
+        })  # fmt: skip
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        geometry, timing, stages = self._geometry, timing_of(self._geometry), Stages(m)
+        stride = stages.data(self.stride)
+        rows = [row for row, _ in self._rows(stages, self.address, stride)]
+        ring = self._scattered(stages, self.ring, self.ring.stride, late=0)
+        work = self._scattered(stages, self.work, stages.data(self.work.stride), late=timing.relay)
+        words = []
+        for bank, row in enumerate(rows):
+            rams = [
+                self._bank(m, f"ring_{bank}", geometry.ring_words // geometry.groups, row, *ring[bank]),
+                self._work_bank(m, f"work_{bank}", row, *work[bank]),
+            ]
+            words.append(stages.data(Mux(stages.data(self.from_ring, timing.slack), *rams), timing.slack))
+        if geometry.groups == 1:
+            m.d.comb += self.elements.eq(words[0])
+            return m
+        bits = geometry.group_bits
+        first = stages.data(self.address[:bits], timing.element_at - timing.address_at - 2)
+        for group in range(geometry.groups):
+            home = stages.data((first + stages.data((group * stride[:bits])[:bits]))[:bits])
+            m.d.comb += self.elements[group].eq(stages.data(select(home, words)))
+        return m
+
+    def _rows(self, stages: Stages, address: Any, stride: Any) -> list[tuple[Any, Any]]:
+        """For each bank: its row after BANK_ADDRESS_LATENCY, and after one clock the group that uses it."""
+        groups, bits = self._geometry.groups, self._geometry.group_bits
+        if groups == 1:
+            return [(address, None)]
+        base, rows = stages.data(address), []
+        for bank in range(groups):
+            users = [
+                (bank - first) * pow(step, -1, groups) % groups
+                for step in range(1, groups, 2)
+                for first in range(groups)
+            ]
+            user = stages.data(select(Cat(address[:bits], stride[1:bits]), users), shape=bits)
+            parts = [base, *(Mux(user[bit], stride << bit, 0) for bit in range(bits))]
+            halves = [stages.data(sum(half[1:], half[0])[: len(base)]) for half in (parts[::2], parts[1::2])]
+            rows.append((stages.data((halves[0] + halves[1])[bits : len(base)]), user))
+        return rows
+
+    def _scattered(self, stages: Stages, write: Any, stride: Any, late: int) -> list[tuple[Any, Any, Any]]:
+        """Each bank's write enable, row and word. The words come `late` clocks after their address."""
+        if self._geometry.groups == 1:
+            return [(stages.data(write.groups, late), stages.data(write.address, late), write.words[0])]
+        words = stages.data(write.words.as_value(), BANK_ADDRESS_LATENCY - late)
+        groups, banks = stages.data(write.groups, BANK_ADDRESS_LATENCY), []
+        for row, early_user in self._rows(stages, write.address, stride):
+            user = stages.data(early_user, BANK_ADDRESS_LATENCY - 1)
+            word = select(user, [words.word_select(group, 16) for group in range(self._geometry.groups)])
+            banks.append((stages.data(select(user, list(groups))), stages.data(row), stages.data(word)))
+        return banks
+
+    def _work_bank(self, m: Module, name: str, row: Any, write: Any, to: Any, word: Any) -> Any:
+        geometry = self._geometry
+        if not geometry.single_port_work:
+            return self._bank(m, name, geometry.work_words // geometry.groups, row, write, to, word)
+        m.submodules[name] = ram = self._family.lane_ram(geometry.work_words, timing_of(geometry).ram)
+        m.d.comb += [ram.address.eq(Mux(write, to, row)), ram.write.eq(write), ram.write_data.eq(word)]
+        return ram.data
+
+    def _bank(self, m: Module, name: str, depth: int, row: Any, write: Any, to: Any, word: Any) -> Any:
+        stages, latency = Stages(m), timing_of(self._geometry).ram
+        sizes, address_bits = pieces(depth), (depth - 1).bit_length()
+        start, reached, words = 0, [], []
+        for size in sizes:
+            m.submodules[f"{name}_from_{start}"] = ram = self._family.ram(16, size)
+            high = slice(size.bit_length() - 1, address_bits)
+            m.d.comb += [
+                ram.write.eq(write & (to[high] == start // size)), ram.write_address.eq(to),
+                ram.write_data.eq(word), ram.read_address.eq(row),
+            ]  # fmt: skip
+            # The pieces before this one set just the bits of its start.
+            reached.append(stages.data((row[:address_bits] & start) == start, latency) if start else 1)
+            words.append(ram.data if latency == 2 else ram.early)
+            start += size
+        chosen = Signal(16, name=name)
+        m.d.comb += chosen.eq(highest(reached[1:], words[1:], words[0]))
+        return chosen
