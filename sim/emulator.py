@@ -5,29 +5,35 @@ import select
 import tty
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from fractions import Fraction
 from typing import Self
 
-from tensim.hw.link.device import Device
-from tensim.hw.link.protocol import BITS_PER_BYTE, MIN_CLOCKS_PER_BIT
-from tensim.hw.plan import Plan
+from tensim.hw.ports.device import Device
+from tensim.hw.ports.flash import Boot
+from tensim.hw.ports.link.link import LinkSettings
+from tensim.hw.ports.protocol import BITS_PER_BYTE, MIN_CLOCKS_PER_BIT
+from tensim.hw.ports.uart import Uart
+from tensim.hw.program import Geometry
 from tensim.model.progress import Progress, silent
-from tensim.sim.emulator_line import SerialLine, compile_device
+from tensim.sim.board import SimulatedBoard, compile_board
 
 BUILD_HASH = b"emulated"
+# The UART has the shortest bit, so that the simulation is quick.
+SETTINGS = LinkSettings(Uart(Fraction(MIN_CLOCKS_PER_BIT)), Boot(0x40000))
 STEP_BYTES = 64  # on the line between two looks at the terminal
 
 
 class VirtualBoard:
-    """Answers on the terminal `path`, at any baud setting, until it is closed. It starts with no model.
+    """Answers on the terminal `path`, at any baud setting, until it is closed.
 
-    The core has portable primitives, and the UART a short bit so that the simulation is quick.
+    It boots from a flash that holds `boot_record`, so without one it starts with no model.
     """
 
-    def __init__(self, plan: Plan, progress: Progress = silent) -> None:
-        program = compile_device(Device(plan, BUILD_HASH, MIN_CLOCKS_PER_BIT), progress)
+    def __init__(self, geometry: Geometry, progress: Progress = silent, boot_record: bytes = b"") -> None:
+        program = compile_board(Device(geometry, BUILD_HASH, SETTINGS), progress)
         with ExitStack() as stack:
-            self._line = SerialLine(program, MIN_CLOCKS_PER_BIT)
-            stack.callback(self._line.close)
+            self._board = SimulatedBoard(program, MIN_CLOCKS_PER_BIT, boot_record, SETTINGS.boot.offset)
+            stack.callback(self._board.close)
             # The client's end stays open here too, so that clients can come and go.
             self._terminal, client = os.openpty()
             self._stopped, stop = os.pipe()
@@ -54,13 +60,13 @@ class VirtualBoard:
         self.close()
 
     def _serve(self) -> None:
-        line = self._line
+        board = self._board
         while True:
-            readable, _, _ = select.select([self._terminal, self._stopped], [], [], None if line.idle else 0)
+            readable, _, _ = select.select([self._terminal, self._stopped], [], [], None if board.idle else 0)
             if self._stopped in readable:
                 return
-            request = os.read(self._terminal, STEP_BYTES) if readable and line.unsent < STEP_BYTES else b""
-            if reply := line.advance(STEP_BYTES * BITS_PER_BYTE, request):
+            request = os.read(self._terminal, STEP_BYTES) if readable and board.unsent < STEP_BYTES else b""
+            if reply := board.advance(STEP_BYTES * BITS_PER_BYTE, request):
                 # Like a UART, the board does not wait for a host that is not reading.
                 with suppress(BlockingIOError):
                     os.write(self._terminal, reply)

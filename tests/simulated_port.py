@@ -2,9 +2,24 @@
 
 from collections import deque
 from dataclasses import dataclass
+from functools import cache
 
-from tensim.hw.link.protocol import BAUD, BITS_PER_BYTE, MIN_CLOCKS_PER_BIT
-from tensim.sim.emulator_line import SerialLine
+from tensim.hw.ports.device import Device
+from tensim.hw.ports.protocol import BAUD, BITS_PER_BYTE, MIN_CLOCKS_PER_BIT
+from tensim.hw.program import Geometry
+from tensim.sim.board import SimulatedBoard, compile_board
+from tensim.sim.emulator import BUILD_HASH, SETTINGS
+
+SMALL = Geometry(groups=1, lanes=2, lane_words=4096, ring_words=128, work_words=1024, slots=64)
+WIDE = Geometry(
+    groups=4, lanes=2, lane_words=2048, ring_words=512, work_words=2048, slots=64, port_bits=64, deep=True
+)
+
+
+@cache
+def board_program(geometry):
+    """The same as the virtual board's, so that the two share a compilation."""
+    return compile_board(Device(geometry, BUILD_HASH, SETTINGS))
 
 
 class HostStopped(Exception):
@@ -36,7 +51,7 @@ class SimulatedPort:
     name = "the simulated port"
 
     def __init__(self, program, clocks_per_bit=MIN_CLOCKS_PER_BIT, delay=0.0):
-        self.line = SerialLine(program, clocks_per_bit)
+        self.line = SimulatedBoard(program, clocks_per_bit)
         self.timeout, self.delay = 1.0, delay
         self.send_fault = self.receive_fault = None
         self.sent = self.received = 0
@@ -45,7 +60,7 @@ class SimulatedPort:
 
     @property
     def now(self):
-        return self.line.elapsed_bits / BAUD + self._skipped
+        return self.line.clocks / self.line.clocks_per_bit / BAUD + self._skipped
 
     @property
     def in_waiting(self):

@@ -10,8 +10,8 @@ from tensim.boards.flow.floorplan import Floorplan, pin
 from tensim.boards.flow.pll import Pll
 from tensim.boards.flow.routing import REPORT, ROUTING_LOG, TIME_LIMIT_MINUTES, Routed, route, routing_options
 from tensim.boards.flow.yowasp import run_tool
+from tensim.boards.old_top import Top, new_platform
 from tensim.boards.table import Board, Family
-from tensim.boards.top import Top, new_platform
 from tensim.hw.lib.families import FAMILIES
 from tensim.hw.lib.memories import IGNORE_COLLISIONS
 from tensim.model.errors import CheckFailed

@@ -1,19 +1,18 @@
-"""The host's side of a board, real or virtual: identify it, load a model, classify."""
+"""The host's side of a board, real or virtual: identify it, load a model, classify, push frames."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import ceil
+from math import ceil, prod
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from tensim.boards.host.exchange import TIMEOUTS, Exchanger, SerialPort, open_port
-from tensim.hw.image import model_image, parse_result
-from tensim.hw.link import protocol
-from tensim.hw.link.protocol import Command, Reply, Status
-from tensim.hw.plan import Plan
-from tensim.hw.plan_record import unpack_plan
-from tensim.hw.schedule import cycles
+from tensim.hw import legacy
+from tensim.hw.ports import protocol
+from tensim.hw.ports.protocol import BUILD_HASH_BYTES, GEOMETRY_BYTES, Command, Reply, Status
+from tensim.hw.program import DoesNotFit, Geometry, compile_model, parse_result
+from tensim.hw.program.description import IDENTITY_FIELD_BYTES, scores_queued
 from tensim.model.arrays import IntArray
 from tensim.model.errors import CheckFailed, InputError
 from tensim.model.progress import Progress, silent
@@ -24,17 +23,24 @@ USB_LATENCY = 0.016  # seconds for which an FTDI bridge can hold a reply
 
 @dataclass(frozen=True)
 class Identity:
+    """A version 1 bitstream has no `geometry`, and its `plan` is all that it can hold.
+
+    Any other takes every model that fits its geometry, and its `plan` describes the one that it holds.
+    """
+
     version: int
     build_hash: str  # its first 16 hexadecimal digits
-    plan: Plan
+    plan: legacy.Plan
     model_checksum: int | None
+    geometry: Geometry | None = None
 
 
 class _Prepared(NamedTuple):
     fixed: FixedModel
-    plan: Plan
     image: bytes
     checksum: int
+    cycles: int
+    can_push: bool
 
 
 class Connection:
@@ -44,9 +50,14 @@ class Connection:
     CheckFailed if it refuses.
     """
 
-    def __init__(self, port: str | SerialPort, timeouts: Sequence[float] = TIMEOUTS) -> None:
-        self._link = Exchanger(open_port(port) if isinstance(port, str) else port, timeouts)
+    def __init__(
+        self, port: str | SerialPort, timeouts: Sequence[float] = TIMEOUTS, baud: int = protocol.BAUD
+    ) -> None:
+        self._link = Exchanger(open_port(port, baud) if isinstance(port, str) else port, timeouts)
+        self._baud = baud
         self._last: _Prepared | None = None
+        self._stream: _Prepared | None = None  # the model of a stream whose every push has counted
+        self._pushes = 0
 
     @property
     def retries(self) -> int:
@@ -54,42 +65,78 @@ class Connection:
         return self._link.retries
 
     def identify(self) -> Identity:
-        reply = self._accepted(self._link.ask(Command.IDENTIFY))
-        build_hash, plan = (
-            reply.payload[: protocol.BUILD_HASH_BYTES],
-            reply.payload[protocol.BUILD_HASH_BYTES :],
-        )
-        return Identity(reply.version, build_hash.hex(), unpack_plan(plan), reply.model or None)
+        reply, geometry = self._link.ask(Command.DETAIL), None
+        if reply.status == Status.BAD_COMMAND:
+            reply = self._link.ask(Command.IDENTIFY)
+            identity = self._accepted(reply).payload
+        else:
+            identity = self._accepted(reply).payload[GEOMETRY_BYTES:]
+            geometry = protocol.unpack_geometry(reply.payload[:GEOMETRY_BYTES])
+        plan = legacy.unpack_plan(identity[BUILD_HASH_BYTES:][:IDENTITY_FIELD_BYTES])
+        return Identity(reply.version, identity[:BUILD_HASH_BYTES].hex(), plan, reply.model or None, geometry)
 
     def load(self, fixed: FixedModel, progress: Progress = silent) -> int:
         """Replace the board's model, and return the new one's checksum. One that cannot fit is never sent."""
-        _, _, image, checksum = self._prepare(fixed)
-        progress(f"Loading {len(image):,} bytes into the board on {self._link.port.name}")
-        self._accepted(self._link.ask(Command.LOAD, checksum, image))
-        return checksum
+        model, self._stream = self._prepare(fixed), None
+        progress(f"Loading {len(model.image):,} bytes into the board on {self._link.port.name}")
+        self._accepted(self._link.ask(Command.LOAD, model.checksum, model.image))
+        return model.checksum
+
+    def cycles(self, fixed: FixedModel) -> int:
+        """The calculated clocks that one sample takes in this board's core."""
+        return self._prepared(fixed).cycles
 
     def classify(self, fixed: FixedModel, elements: IntArray, progress: Progress = silent) -> Outcome:
-        """The board's outcome for encoded samples (n, *shape). It refuses unless it holds `fixed`."""
-        formats, classes = fixed.formats, fixed.size.classes
-        _check_elements(fixed, elements)
-        # The board checks the model in each request, so the image of the last one need not be made again.
-        last = self._last
-        _, plan, _, checksum = last if last and last.fixed is fixed else self._prepare(fixed)
-        busy_bits = cycles(plan, fixed.size).total // protocol.MIN_CLOCKS_PER_BIT
-        busy_bits += 2 * protocol.result_bytes(classes) * protocol.BITS_PER_BYTE  # at worst, all escaped
+        """The board's outcome for encoded samples (n, *shape). It refuses unless it holds `fixed`.
 
-        count = len(elements)
-        scores, labels = np.empty((count, classes), np.int64), np.empty(count, np.int64)
-        saturated = np.empty(count, bool)
-        seconds_each = protocol.link_seconds(formats, classes) + USB_LATENCY
+        Each window of a stream is a fresh start.
+        """
+        _check_elements(fixed, elements, fixed.shape, "samples")
+        model, self._stream = self._prepared(fixed), None
+        wire_bytes = protocol.exchange_bytes(
+            prod(fixed.shape) * fixed.input.port.bits // 8, fixed.head.outputs
+        )
+        seconds_each = wire_bytes * protocol.BITS_PER_BYTE / self._baud + USB_LATENCY
+
+        payloads, overran = [], False
         for index, sample in enumerate(elements):
             if index % ceil(1 / seconds_each) == 0:
-                progress(f"Classifying on the board: {index} of {count} samples done")
-            payload = protocol.sample_payload(formats, sample)
-            reply = self._accepted(self._link.ask(Command.CLASSIFY, checksum, payload, busy_bits), checksum)
-            one = parse_result([word for (word,) in protocol.RESULT_WORD.iter_unpack(reply.payload)])
-            scores[index], labels[index], saturated[index] = one.scores[0], one.labels[0], one.saturated[0]
-        return Outcome(scores, labels, saturated)
+                progress(f"Classifying on the board: {index} of {len(elements)} samples done")
+            if not overran:
+                payload = protocol.sample_payload(fixed.input.port, sample)
+                reply = self._link.ask(Command.CLASSIFY, model.checksum, payload, _busy_bits(model, 1))
+                overran = (
+                    reply.status == Status.OVERRUN and model.can_push and scores_queued(fixed.head.outputs)
+                )
+            if overran:  # the line is too fast for this model's first stages, and pushes wait for them
+                self._start(model)
+                payloads.append(self._push(model, sample))
+            else:
+                payloads.append(self._accepted(reply, model.checksum).payload)
+        return _outcome(b"".join(payloads), fixed.head.outputs)
+
+    def start(self, fixed: FixedModel) -> None:
+        """Begin a stream afresh. It ends with any load or classification, and with a push that fails."""
+        self._stream = None
+        if not fixed.stream:
+            raise InputError("This model takes whole samples: use classify, or train it with --window.")
+        model = self._prepared(fixed)
+        self._start(model)
+        self._stream = model
+
+    def push(self, frames: IntArray) -> Outcome:
+        """Every result that these encoded frames (n, channels) complete, smoothed as the model asks.
+
+        The board queues scores for up to 31 outputs. With more, `scores` has no columns.
+        """
+        if not (model := self._stream):
+            raise InputError("No stream is under way on this connection. Call start(fixed) first.")
+        fixed = model.fixed
+        _check_elements(fixed, frames, fixed.shape[1:], "frames")
+        self._stream = None  # after a failure nobody knows whether the last frames counted
+        payload = self._push(model, frames)
+        self._stream = model
+        return _outcome(payload, fixed.head.outputs if scores_queued(fixed.head.outputs) else 0)
 
     def close(self) -> None:
         self._link.port.close()
@@ -100,36 +147,75 @@ class Connection:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def _start(self, model: _Prepared) -> None:
+        self._pushes += 1
+        self._accepted(self._link.ask(Command.START, model.checksum, number=self._pushes), model.checksum)
+
+    def _push(self, model: _Prepared, elements: IntArray) -> bytes:
+        port, (step, results) = model.fixed.input.port, protocol.push_size(model.fixed)
+        flat, payloads = elements.ravel(), []
+        for start in range(0, len(flat), step):
+            self._pushes += 1
+            payload = protocol.sample_payload(port, flat[start : start + step])
+            reply = self._link.ask(
+                Command.PUSH, model.checksum, payload, _busy_bits(model, results), self._pushes
+            )
+            payloads.append(self._accepted(reply, model.checksum).payload)
+        return b"".join(payloads)
+
+    def _prepared(self, fixed: FixedModel) -> _Prepared:
+        """The board checks the model in each request, so the image of the last one need not be made again."""
+        return self._last if self._last and self._last.fixed is fixed else self._prepare(fixed)
+
     def _prepare(self, fixed: FixedModel) -> _Prepared:
-        plan = self.identify().plan
-        plan.check(fixed)
-        image = protocol.image_payload(model_image(plan, fixed))
-        self._last = _Prepared(fixed, plan, image, protocol.model_checksum(image))
+        identity = self.identify()
+        if identity.geometry:
+            try:
+                program = compile_model(fixed, identity.geometry)
+            except DoesNotFit as error:
+                raise CheckFailed(
+                    f"The model does not fit the board on {self._link.port.name}: {error}. Train it with "
+                    "--like and that build's folder, or make gateware for it with `tensim build MODEL`."
+                ) from None
+            words, cycles = program.image(), program.cycles
+        else:
+            words, cycles = legacy.model_image(identity.plan, fixed), legacy.cycles(identity.plan, fixed.size)
+        image = protocol.image_payload(words)
+        self._last = _Prepared(fixed, image, protocol.model_checksum(image), cycles, bool(identity.geometry))
         return self._last
 
     def _accepted(self, reply: Reply, checksum: int = protocol.NO_CHECKSUM) -> Reply:
-        board = f"The board on {self._link.port.name}"
-        remedy = "Load the model with `tensim load`."
-        if reply.status == Status.NO_MODEL:
-            raise CheckFailed(f"{board} holds no model. {remedy}")
-        if reply.status == Status.WRONG_MODEL:
-            raise CheckFailed(
-                f"{board} holds another model ({reply.model:08x}, not {checksum:08x}). {remedy}"
-            )
-        if reply.status != Status.OK:
-            raise CheckFailed(
-                f"{board} refused the request ({Status(reply.status).name}). Its bitstream may come from "
-                "another version of tensim: build and program it again."
-            )
-        return reply
-
-
-def _check_elements(fixed: FixedModel, elements: IntArray) -> None:
-    """Anything else would wrap on its way into bytes, and be answered as another sample."""
-    shape, port = fixed.formats.shape, fixed.formats.port
-    if elements.shape[1:] != shape:
-        raise InputError(f"The samples have shape {elements.shape[1:]}, and the model takes {shape}.")
-    if elements.dtype.kind not in "iu" or ((elements < port.low) | (elements > port.high)).any():
-        raise InputError(
-            f"The board takes integers from {port.low} to {port.high}. Encode the samples first."
+        if reply.status == Status.OK:
+            return reply
+        load = "Load the model with `tensim load`."
+        reasons: dict[int, str] = {
+            Status.NO_MODEL: f"holds no model. {load}",
+            Status.WRONG_MODEL: f"holds another model ({reply.model:08x}, not {checksum:08x}). {load}",
+            Status.OVERRUN: "could not keep up with the line. Build it with a lower --baud.",
+            Status.OUT_OF_ORDER: "has lost the stream, to a power cycle or another host. Start it afresh.",
+        }
+        otherwise = (
+            f"refused the request ({Status(reply.status).name}). Its bitstream may come from another version "
+            "of tensim: build and program it again."
         )
+        raise CheckFailed(f"The board on {self._link.port.name} {reasons.get(reply.status, otherwise)}")
+
+
+def _busy_bits(model: _Prepared, results: int) -> int:
+    reply_bits = 2 * protocol.result_bytes(model.fixed.head.outputs) * protocol.BITS_PER_BYTE  # all escaped
+    return results * (model.cycles // protocol.MIN_CLOCKS_PER_BIT + reply_bits)
+
+
+def _outcome(payload: bytes, scores: int) -> Outcome:
+    rows = np.frombuffer(payload, "<u4").reshape(-1, scores + 1).tolist()
+    nothing = Outcome(np.empty((0, scores), np.int64), np.empty(0, np.int64), np.empty(0, bool))
+    return Outcome.joined([nothing, *map(parse_result, rows)])
+
+
+def _check_elements(fixed: FixedModel, elements: IntArray, shape: tuple[int, ...], what: str) -> None:
+    """Anything else would wrap on its way into bytes, and be answered as another sample."""
+    port = fixed.input.port
+    if elements.shape[1:] != shape:
+        raise InputError(f"The {what} have shape {elements.shape[1:]}, and the model takes {shape}.")
+    if elements.dtype.kind not in "iu" or ((elements < port.low) | (elements > port.high)).any():
+        raise InputError(f"The board takes integers from {port.low} to {port.high}. Encode the {what} first.")

@@ -7,8 +7,8 @@ from typing import Protocol
 
 import serial
 
-from tensim.hw.link import protocol
-from tensim.hw.link.protocol import Command, Marker, Reply, Request, Status
+from tensim.hw.ports import protocol
+from tensim.hw.ports.protocol import Command, Marker, Reply, Request, Status
 from tensim.model.errors import CheckFailed, ToolMissing
 
 TIMEOUTS = (0.5, 1.0, 2.0, 4.0)  # seconds of silence that end each attempt
@@ -34,10 +34,10 @@ class SerialPort(Protocol):
     def close(self) -> None: ...
 
 
-def open_port(device: str) -> SerialPort:
+def open_port(device: str, baud: int = protocol.BAUD) -> SerialPort:
     try:
         port: SerialPort = serial.Serial(
-            device, protocol.BAUD, timeout=TIMEOUTS[0], write_timeout=WRITE_TIMEOUT, exclusive=True
+            device, baud, timeout=TIMEOUTS[0], write_timeout=WRITE_TIMEOUT, exclusive=True
         )
     except (OSError, ValueError) as error:
         code = getattr(error, "errno", None)
@@ -57,14 +57,24 @@ class Exchanger:
         self.retries = 0
         self._sequence = 0
 
-    def ask(self, command: Command, model: int = 0, payload: bytes = b"", busy_bits: int = 0) -> Reply:
-        """The board's answer or refusal. After the request it may work for `busy_bits` bit times."""
+    def ask(
+        self,
+        command: Command,
+        model: int = 0,
+        payload: bytes = b"",
+        busy_bits: int = 0,
+        number: int | None = None,
+    ) -> Reply:
+        """The board's answer or refusal. After the request it may work for `busy_bits` bit times.
+
+        A push keeps its `number` in every attempt, so that it counts once.
+        """
         bits = busy_bits + BACKLOG_BYTES * protocol.BITS_PER_BYTE
         damaged = False
         for attempt, timeout in enumerate(self.timeouts):
             self.retries += attempt > 0
             self._sequence = (self._sequence + 1) % 256
-            body = Request(command, self._sequence, model, payload).body
+            body = Request(command, self._sequence if number is None else number % 256, model, payload).body
             wire = protocol.frame(body)
             bits += len(wire) * protocol.BITS_PER_BYTE
             try:
@@ -83,11 +93,12 @@ class Exchanger:
         if damaged:
             raise CheckFailed(
                 f"The board on {self.port.name} answers, but {len(self.timeouts)} requests in a row were "
-                "damaged or lost on the way. Try another cable or USB port."
+                "damaged or lost on the way. Try another cable or USB port, or build for a lower --baud."
             )
         raise ToolMissing(
             f"No answer on {self.port.name} after {len(self.timeouts)} attempts. Check that the board has "
-            "been programmed (`tensim program`) and that this is its UART: some boards show two ports."
+            "been programmed (`tensim program`) with a UART at this --baud, and that this is its port: "
+            "some boards show two."
         )
 
     def _send(self, wire: bytes) -> None:

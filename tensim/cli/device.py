@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from tensim.boards.pins import DEFAULT_BAUD
 from tensim.cli import terminal
 from tensim.cli.parameters import (
     PORT_HELP,
+    Baud,
     BoardName,
     BuildFolder,
     Json,
@@ -46,6 +48,7 @@ def program(
 def load(
     model_path: ModelPath,
     port: Annotated[str, Option("--port", metavar="DEVICE", help=PORT_HELP)],
+    baud: Baud = DEFAULT_BAUD,
     as_json: Json = False,
 ) -> None:
     """Load a model into a programmed board."""
@@ -53,7 +56,7 @@ def load(
     from tensim.model import file as modelfile
 
     model = modelfile.load(model_path)
-    with Connection(port) as board:
+    with Connection(port, baud=baud) as board:
         build_hash = board.identify().build_hash
         checksum = f"{board.load(model.fixed, terminal.progress):08x}"
     rows = [("Loaded", describe_model(model)), ("Checksum", checksum), ("Build", build_hash)]
@@ -64,37 +67,37 @@ def emulate(
     model_path: ModelPath, board: BoardName = None, build: BuildFolder = None, as_json: Json = False
 ) -> None:
     """Run a virtual board behind a pseudo-terminal, until Ctrl-C."""
+    from tensim.boards.geometries import standard_geometry
     from tensim.model import file as modelfile
     from tensim.sim.emulator import VirtualBoard
 
     model = modelfile.load(model_path)
     # A program may be reading both streams for the path, which must come first.
     progress = terminal.progress if sys.stderr.isatty() else silent
-    plan = find_target(model, board, build, progress).plan_for(model)
-    with VirtualBoard(plan, progress) as virtual, suppress(KeyboardInterrupt):
+    geometry = standard_geometry(find_target(model, board, build, progress).board)
+    with VirtualBoard(geometry, progress) as virtual, suppress(KeyboardInterrupt):
         terminal.result(as_json, {"port": virtual.path}, [(virtual.path,)])
         sys.stdout.flush()
         terminal.progress(f"The board holds no model yet: tensim load MODEL --port {virtual.path}")
         virtual.wait()
 
 
-def verify_board(fixed: "FixedModel", elements: "IntArray", port: str, as_json: bool) -> None:
+def verify_board(
+    fixed: "FixedModel", elements: "IntArray", port: str, as_json: bool, baud: int = DEFAULT_BAUD
+) -> None:
+    from tensim.boards.host.comparison import mismatches
     from tensim.boards.host.driver import Connection
-    from tensim.hw.image import result_words
-    from tensim.hw.schedule import cycles
 
-    with Connection(port) as board:
-        identity = board.identify()
-        answered = board.classify(fixed, elements, terminal.progress)
-    expected, total = fixed.run(elements), cycles(identity.plan, fixed.size).total
-    wrong = [i for i in range(len(elements)) if result_words(answered, i) != result_words(expected, i)]
-    first = f"The first is sample {wrong[0]}." if wrong else None
-    values = {"samples": len(elements), "mismatches": len(wrong), "cycles": total, "first_mismatch": first}
+    with Connection(port, baud=baud) as board:
+        build_hash, cycles = board.identify().build_hash, board.cycles(fixed)
+        wrong = mismatches(board, fixed, elements, terminal.progress)
+    first = f"The first is {wrong[0]}." if wrong else None
+    values = {"samples": len(elements), "mismatches": len(wrong), "cycles": cycles, "first_mismatch": first}
     rows = [
-        ("Checked", f"the board on {port}, build {identity.build_hash}"),
+        ("Checked", f"the board on {port}, build {build_hash}"),
         ("Samples", f"{len(elements):,}"),
         ("Mismatches", f"{len(wrong):,}"),
-        ("Cycles", f"{total:,} a sample, calculated"),
+        ("Cycles", f"{cycles:,} a sample, calculated"),
     ]
     terminal.result(as_json, values, rows)
     if wrong:

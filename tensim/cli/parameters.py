@@ -29,6 +29,9 @@ BuildFolder = Annotated[
 ]
 OutputFolder = Annotated[Path, Option("-o", "--output", metavar="DIR", help="The folder to write to.")]
 Port = Annotated[str | None, Option("--port", metavar="DEVICE", help=PORT_HELP)]
+Baud = Annotated[
+    int, Option("--baud", metavar="N", min=1, help="The rate that the board's UART was built for.")
+]
 Clock = Annotated[
     float | None, Option("--clock", metavar="MHZ", help="By default the board's planned clock.")
 ]

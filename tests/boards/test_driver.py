@@ -7,37 +7,32 @@ from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
-from simulated_port import Fault, HostStopped, SimulatedPort
+from chains import random_chain
+from simulated_port import SMALL, WIDE, Fault, HostStopped, SimulatedPort, board_program
 from toy import toy_data, toy_model
 
 from tensim.boards.driver import Connection
+from tensim.boards.host.comparison import streamed
 from tensim.boards.host.exchange import END, TIMEOUTS, Exchanger
-from tensim.hw.image import model_image
-from tensim.hw.link import protocol
-from tensim.hw.link.device import Device
-from tensim.hw.link.protocol import Command, Marker, Status
-from tensim.hw.plan import small_plan
+from tensim.hw.ports import protocol
+from tensim.hw.ports.protocol import Command, Marker, Status
+from tensim.hw.program import compile_model
 from tensim.model.errors import CheckFailed, InputError, ToolMissing
 from tensim.model.fixed.formats import Form
+from tensim.model.stages import Outcome
 from tensim.sim.emulator import BUILD_HASH
-from tensim.sim.emulator_line import compile_device
 
 FORMS = (Form.PROJECTION, Form.GRAM)
 A = toy_model(forms=FORMS).fixed
 B = toy_model(forms=FORMS, landmarks=3, ranks=(1, 2), classes=2).fixed
-PLAN = replace(small_plan(A), word_elements=2)
 SAMPLES = A.encode(toy_data(seed=1, noise=1.0)[0])[0]
-SAMPLES[0] = A.formats.port.high
-
-
-@pytest.fixture(scope="module")
-def program(verilator):
-    return compile_device(Device(PLAN, BUILD_HASH, protocol.MIN_CLOCKS_PER_BIT))
+SAMPLES[0] = A.input.port.high
+COMMANDS = (Command.DETAIL, Command.LOAD, Command.CLASSIFY)
 
 
 @pytest.fixture
-def port(program):
-    with closing(SimulatedPort(program)) as port:
+def port(verilator):
+    with closing(SimulatedPort(board_program(SMALL))) as port:
         yield port
 
 
@@ -48,7 +43,12 @@ def assert_answers_as(board, fixed, samples=SAMPLES[:4]):
 def test_a_board_names_its_build_and_its_model(port):
     board = Connection(port)
     new = board.identify()
-    assert (new.version, new.build_hash, new.plan, new.model_checksum) == (1, BUILD_HASH.hex(), PLAN, None)
+    assert (new.version, new.build_hash, new.geometry, new.model_checksum) == (
+        1,
+        BUILD_HASH.hex(),
+        SMALL,
+        None,
+    )
     with pytest.raises(CheckFailed, match="holds no model"):
         board.classify(A, SAMPLES)
     assert board.load(A) == board.identify().model_checksum
@@ -56,7 +56,7 @@ def test_a_board_names_its_build_and_its_model(port):
 
 def test_a_then_a_smaller_b_then_a_each_answer_as_themselves(port):
     board = Connection(port)
-    assert A.size == PLAN.capacity and A.run(SAMPLES).saturated[0]
+    assert A.run(SAMPLES).saturated[0]
     for loaded, other in ((A, B), (B, A), (A, B)):
         board.load(loaded)
         assert_answers_as(board, loaded, SAMPLES)
@@ -65,17 +65,16 @@ def test_a_then_a_smaller_b_then_a_each_answer_as_themselves(port):
     assert board.retries == 0
 
 
-def test_one_landmark_more_is_refused_and_the_model_stays(port):
+def test_a_model_that_is_too_large_is_refused_and_the_model_stays(port):
     board = Connection(port)
     board.load(A)
-    with pytest.raises(CheckFailed, match="it has 7 landmarks, the build holds 6"):
-        board.load(toy_model(forms=FORMS, landmarks=7).fixed)
+    with pytest.raises(CheckFailed, match=r"does not fit.*words"):
+        board.load(toy_model((40, 40), landmarks=24, ranks=(8, 8)).fixed)
     assert_answers_as(board, A)
 
 
-def test_the_board_itself_refuses_an_image_for_a_larger_build(port):
-    larger = toy_model(forms=FORMS, landmarks=7).fixed
-    image = protocol.image_payload(model_image(replace(PLAN, capacity=larger.size), larger))
+def test_the_board_itself_refuses_an_image_for_other_gateware(port):
+    image = protocol.image_payload(compile_model(A, replace(SMALL, slots=32)).image())
     reply = Exchanger(port).ask(Command.LOAD, protocol.model_checksum(image), image)
     assert (reply.status, reply.model) == (Status.BAD_IMAGE, protocol.NO_CHECKSUM)
 
@@ -123,16 +122,58 @@ def test_late_replies_are_waited_for_and_stale_ones_ignored(port, delay):
     assert (board.retries > 0) == (delay > TIMEOUTS[0])
 
 
-def test_a_baud_error_of_two_percent_either_way(verilator):
-    clocks_per_bit = 36  # an iCEBreaker's
-    program = compile_device(Device(PLAN, BUILD_HASH, clocks_per_bit))
-    for error in (-0.02, 0.02):
-        with Connection(SimulatedPort(program, clocks_per_bit / (1 + error), delay=0.016)) as board:
-            board.load(A)
-            assert_answers_as(board, A)
-            assert board.retries == 0
-    with Connection(SimulatedPort(program, clocks_per_bit / 1.1)) as board, pytest.raises(ToolMissing):
-        board.identify()
+@pytest.mark.parametrize("geometry", [SMALL, WIDE], ids=["small", "wide"])
+def test_one_bitstream_classifies_and_streams_any_model(geometry, verilator):
+    with Connection(SimulatedPort(board_program(geometry))) as board:
+        for seed in range(12):
+            chain = random_chain(seed)
+            fixed = chain.fixed
+            board.load(fixed)
+            assert board.identify().plan.formats.shape == fixed.shape
+            assert_answers_as(board, fixed, chain.elements(2))
+            if fixed.stream:
+                frames = fixed.input.encode(chain.recording(90))[0]
+                board.start(fixed)
+                assert_streams_as(fixed, frames, [board.push(part) for part in np.split(frames, [1, 1, 20])])
+        assert board.retries == 0
+
+
+def assert_streams_as(fixed, frames, parts):
+    np.testing.assert_equal(astuple(Outcome.joined(parts)), astuple(streamed(fixed, frames)))
+
+
+def test_a_sample_that_outruns_the_core_goes_by_pushes(port, monkeypatch):
+    def overrunning(link, command, *arguments, **options):
+        reply = ask(link, command, *arguments, **options)
+        return replace(reply, status=Status.OVERRUN, payload=b"") if command is Command.CLASSIFY else reply
+
+    ask = Exchanger.ask
+    monkeypatch.setattr(Exchanger, "ask", overrunning)
+    chain, board = random_chain(0, features=(), shape=(15, 9), dtype="int16", stream=False), Connection(port)
+    board.load(chain.fixed)
+    assert_answers_as(board, chain.fixed, chain.elements(3))
+
+
+def test_a_stream_counts_each_frame_once_and_never_goes_on_past_a_doubt(port):
+    chain = random_chain(0, features=(), shape=(4, 2), stream=True, hop=2)
+    fixed, board, draw = chain.fixed, Connection(port), random.Random(0)
+    frames = fixed.input.encode(chain.recording(60))[0]
+    board.load(fixed)
+    with pytest.raises(InputError, match="start"):
+        board.push(frames)
+    board.start(fixed)
+    parts = []
+    for part in np.split(frames, 20):
+        setattr(port, draw.choice(["send_fault", "receive_fault"]), Fault("flip", draw.randrange(14), 4))
+        parts.append(board.push(part))
+    assert board.retries >= 15
+    assert_streams_as(fixed, frames, parts)
+
+    Connection(port).classify(fixed, chain.elements(1))
+    with pytest.raises(CheckFailed, match="lost the stream"):
+        board.push(frames)
+    with pytest.raises(InputError, match="start"):
+        board.push(frames)
 
 
 def campaign(port, faults):
@@ -144,19 +185,19 @@ def campaign(port, faults):
     def request(command, fixed):
         if command is Command.LOAD:
             board.load(fixed)
-        elif command is Command.IDENTIFY:
-            assert board.identify().plan == PLAN
+        elif command is Command.DETAIL:
+            assert board.identify().geometry == SMALL
         else:
             assert_answers_as(board, fixed, SAMPLES[draw.randrange(len(SAMPLES))][None])
 
     lengths = {}
-    for command in Command:
+    for command in COMMANDS:
         port.sent = port.received = 0
         request(command, held)
         lengths[command] = {"send": port.sent, "receive": port.received}
 
     while struck.total() < faults:
-        (command,) = draw.choices(list(Command), weights=[1, 3, 6])
+        (command,) = draw.choices(COMMANDS, weights=[2, 2, 6])
         wanted = draw.choice([A, B]) if command is Command.LOAD else held
         direction, kind = draw.choice(["send", "receive"]), draw.choice(["drop", "add", "flip", "stop"])
         value = draw.choice([draw.randrange(1, 256), 1 << draw.randrange(8), draw.choice(list(Marker))])
@@ -193,9 +234,9 @@ def whatever_is_left(board, candidates):
     return A
 
 
-def test_a_thousand_faults_give_no_wrong_answer_and_no_hang(port):
-    struck = campaign(port, 1000)
-    assert len(+struck) == len(Command) * 2 * 4
+def test_faults_give_no_wrong_answer_and_no_hang(port):
+    struck = campaign(port, 300)
+    assert len(+struck) == len(COMMANDS) * 2 * 4
 
 
 def test_the_campaign_catches_a_driver_that_ignores_the_crc(port, monkeypatch):

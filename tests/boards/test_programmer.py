@@ -6,7 +6,7 @@ import pytest
 
 from tensim.boards.host.programmer import program
 from tensim.boards.table import BOARDS
-from tensim.model.errors import InputError, ToolMissing
+from tensim.model.errors import CheckFailed, InputError, ToolMissing
 
 
 class Desk:
@@ -36,9 +36,9 @@ def desk(tmp_path, monkeypatch):
     ("board", "installed", "flash", "call"),
     [
         ("icebreaker", ["iceprog", "openFPGALoader"], False, "iceprog"),
-        ("icebreaker", ["openFPGALoader"], True, "openFPGALoader -b ice40_generic"),
+        ("icebreaker", ["openFPGALoader"], True, "openFPGALoader -b ice40_generic --verify"),
         ("ulx3s-25f", ["iceprog", "openFPGALoader"], False, "openFPGALoader -b ulx3s -m"),
-        ("ulx3s-85f", ["openFPGALoader"], True, "openFPGALoader -b ulx3s -f"),
+        ("ulx3s-85f", ["openFPGALoader"], True, "openFPGALoader -b ulx3s -f --verify"),
         ("ecpix5-85f", ["openFPGALoader"], False, "openFPGALoader -b ecpix5 -m"),
     ],
 )
@@ -49,10 +49,33 @@ def test_the_command_for_each_board(desk, board, installed, flash, call):
     assert desk.calls() == [call]
 
 
-def test_the_later_ecpix5_is_tried_second(desk):
-    desk.install("openFPGALoader", then='[ "$2" = ecpix5_r03 ]')
+def test_the_later_ecpix5_is_tried_by_its_name_and_then_by_its_cable(desk):
+    desk.install("openFPGALoader", then='[ "$2" = ft4232 ]')
     program(desk.bitstream, BOARDS["ecpix5-85f"])
-    assert desk.calls() == ["openFPGALoader -b ecpix5 -m", "openFPGALoader -b ecpix5_r03 -m"]
+    assert desk.calls() == [f"openFPGALoader {way} -m" for way in ("-b ecpix5", "-b ecpix5_r03", "-c ft4232")]
+
+
+@pytest.mark.parametrize(
+    ("board", "call", "offset"),
+    [
+        ("icebreaker", "iceprog", 0x40000),
+        ("ulx3s-45f", "openFPGALoader -b ulx3s -f --verify", 0x300000),
+        ("ecpix5-85f", "openFPGALoader -b ecpix5 -f --verify", 0x300000),
+    ],
+)
+def test_a_model_follows_the_bitstream_into_the_flash(desk, board, call, offset):
+    desk.install(call.split()[0], then='for last; do :; done; /bin/cp "$last" written')
+    program(desk.bitstream, BOARDS[board], boot_record=b"\x9crecord")
+    first, second = desk.calls()
+    assert first == call and second.startswith(f"{call} -o {offset} ")
+    assert Path("written").read_bytes() == b"\x9crecord"
+
+
+@pytest.mark.parametrize("words", ["Verification failed at 262144", "Error: block protection is set"])
+def test_a_failed_write_is_an_error_whatever_the_exit_status(desk, words):
+    desk.install("openFPGALoader", then=f'[ "$4" != -o ] || echo "{words}"')
+    with pytest.raises(CheckFailed, match=f"(?s)did not take the model.*{words}"):
+        program(desk.bitstream, BOARDS["icebreaker"], boot_record=b"record")
 
 
 @pytest.mark.parametrize("board", BOARDS.values(), ids=BOARDS)

@@ -5,16 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tensim.hw.link import protocol
-from tensim.hw.link.protocol import Command, Marker, Request, frame, unframe
-from tensim.model.fixed.formats import Form, Formats, Port, Scaler
+from tensim.hw.ports import protocol
+from tensim.hw.ports.protocol import Command, Marker, Request, frame, unframe
+from tensim.model.fixed.formats import Port
 
 AWKWARD = [*Marker, *(marker ^ protocol.ESCAPE_FLIP for marker in Marker), 0, 0xFF]
 bodies = st.lists(st.sampled_from(AWKWARD), max_size=12).map(bytes)
-
-
-def formats(port, shape=(2,)):
-    return Formats(shape, port, Scaler.NONE, (Form.PROJECTION,) * len(shape))
 
 
 @settings(derandomize=True, deadline=None)
@@ -47,21 +43,26 @@ def test_the_documented_request():
     ],
 )
 def test_elements_are_little_endian(port, elements, payload):
-    assert protocol.sample_payload(formats(port), np.array(elements)).hex() == payload
+    assert protocol.sample_payload(port, np.array(elements)).hex() == payload
 
 
 def test_a_sample_is_row_major_however_it_lies_in_memory():
     sample = np.asfortranarray([[1, 2], [3, 4]])
-    assert protocol.sample_payload(formats(Port.U8, (2, 2)), sample) == bytes([1, 2, 3, 4])
+    assert protocol.sample_payload(Port.U8, sample) == bytes([1, 2, 3, 4])
 
 
 def test_no_model_has_the_checksum_that_means_none():
     assert zlib.crc32(b"") == protocol.NO_CHECKSUM != protocol.model_checksum(b"")
 
 
-def test_link_time_counts_both_frames():
+def test_an_exchange_counts_both_frames():
     request = frame(Request(Command.CLASSIFY, 1, 1, bytes(256)).body)
     reply = frame(bytes(protocol.REPLY_HEADER.size + 7 * 4))
-    assert protocol.link_seconds(formats(Port.S16, (16, 8)), 6) == pytest.approx(
-        (len(request + reply)) * 1e-5
-    )
+    assert protocol.exchange_bytes(256, 6) == len(request + reply)
+
+
+def test_a_boot_record_is_a_load_request_without_an_erased_byte():
+    image = bytes(AWKWARD)
+    record = protocol.boot_record(image)
+    assert protocol.ERASED not in record
+    assert unframe(record) == Request(Command.LOAD, 0, zlib.crc32(image), image).body

@@ -5,7 +5,7 @@ from cocotb.clock import Clock
 from cocotb.triggers import Timer, with_timeout
 from cocotbext.uart import UartSink, UartSource
 
-from tensim.hw.link.protocol import BAUD
+from tensim.hw.ports.protocol import BAUD
 from tensim.sim.benches.job import read_job
 
 MESSAGE = bytes([0x00, 0xFF, 0x55, 0xAA, 0x01, 0x80, 0x9C])

@@ -1,10 +1,11 @@
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
 from amaranth import Module
 from amaranth.lib import wiring
 
-from tensim.hw.link.uart import UartReceiver, UartTransmitter
+from tensim.hw.ports.uart import Uart, UartReceiver, UartTransmitter
 from tensim.sim.runner import run_bench
 
 
@@ -28,7 +29,24 @@ class Echo(wiring.Component):
         return m
 
 
-@pytest.mark.parametrize("clocks_per_bit", [13, 64])
+@pytest.mark.parametrize("clocks_per_bit", ["3", "13/2", "36"])
 def test_the_uart_agrees_with_an_independent_one(clocks_per_bit, quick_simulator):
     bench = Path(__file__).with_name("uart_bench.py")
-    run_bench(Echo(clocks_per_bit), bench, clocks_per_bit, simulator=quick_simulator)
+    run_bench(
+        Echo(Fraction(clocks_per_bit)), bench, float(Fraction(clocks_per_bit)), simulator=quick_simulator
+    )
+
+
+@pytest.mark.parametrize(
+    ("mhz", "baud", "clocks"),
+    [
+        (36, 1e6, "36"),
+        (36, 12e6, "3"),
+        (39.75, 1e6, "119/3"),
+        (125, 12e6, "52/5"),
+        (36, 8e6, None),
+        (30, 12e6, None),
+    ],
+)
+def test_the_divider_is_the_simplest_that_is_accurate(mhz, baud, clocks):
+    assert Uart.nearest(mhz * 1e6, baud) == (clocks and Uart(Fraction(clocks)))

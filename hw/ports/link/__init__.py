@@ -1,0 +1,1 @@
+"""The protocol engine that the UART, the SPI peripheral and the flash share."""

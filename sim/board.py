@@ -1,0 +1,85 @@
+"""A device's RTL with a flash and the far end of its line, in simulated time."""
+
+import struct
+import subprocess
+from contextlib import suppress
+from importlib.resources import files
+from pathlib import Path
+from typing import IO, NamedTuple, cast
+
+from amaranth.lib import wiring
+
+from tensim.hw.ports.protocol import BITS_PER_BYTE, HEARTBEAT_BITS
+from tensim.model.errors import ToolMissing
+from tensim.model.progress import Progress, silent
+from tensim.sim.compilation import compile_verilator
+from tensim.sim.runner import TOP, component_sources
+from tensim.sim.simulator import find_simulator
+
+# What board.cpp reads first, and its `Step` and `Report`.
+STORED = struct.Struct("=QQ")
+STEP = struct.Struct("=dQQ")
+REPORT = struct.Struct("=QQIIIIIII4x")
+IDLE_BITS = HEARTBEAT_BITS + 4 * BITS_PER_BYTE
+
+
+class Indicators(NamedTuple):
+    ready: int = 0
+    busy: int = 0
+    error: int = 0
+    label: int = 0
+    unknown: int = 1
+
+
+def line_source(device: wiring.Component) -> str:
+    """C++ that defines the host's `Line` for this device's pins."""
+    choice = "#define SPI_LINK\n" if "sck" in device.signature.members else ""
+    return choice + (files("tensim.sim") / "lines.h").read_text()
+
+
+def compile_board(device: wiring.Component, progress: Progress = silent) -> Path:
+    """The program that SimulatedBoard runs, for a component with a link's pins."""
+    simulator = find_simulator("verilator")
+    harness = line_source(device) + (files("tensim.sim") / "board.cpp").read_text()
+    return compile_verilator(simulator, component_sources(device), TOP, harness, progress=progress)
+
+
+class SimulatedBoard:
+    """Powers up with `flash` at `offset`, and boots. After that, time passes only in `advance`.
+
+    `clocks_per_bit` is the host's, so a baud error can be set.
+    """
+
+    def __init__(self, program: Path, clocks_per_bit: float, flash: bytes = b"", offset: int = 0) -> None:
+        self.clocks_per_bit = clocks_per_bit
+        self.clocks = self.unsent = 0
+        self.indicators = Indicators()
+        # A board at work sends heartbeats, so a longer silence will last until it is spoken to.
+        self.idle = False
+        # Its own session keeps Ctrl-C from it: it ends when its input does.
+        self._process = subprocess.Popen(
+            [program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+        )
+        self._steps, self._reports = cast(tuple[IO[bytes], ...], (self._process.stdin, self._process.stdout))
+        self._steps.write(STORED.pack(offset, len(flash)) + flash)
+        self.advance(0)
+
+    def advance(self, bits: float, send: bytes = b"") -> bytes:
+        """Queue `send`, run for `bits` bit times or to the end of a reply, and return what the board sent."""
+        try:
+            self._steps.write(
+                STEP.pack(self.clocks_per_bit, round(bits * self.clocks_per_bit), len(send)) + send
+            )
+            self._steps.flush()
+            self.clocks, quiet, self.unsent, count, *pins = REPORT.unpack(self._reports.read(REPORT.size))
+        except (BrokenPipeError, struct.error):
+            raise ToolMissing("The virtual board's simulation has stopped. Start it again.") from None
+        self.idle = not self.unsent and quiet > IDLE_BITS * self.clocks_per_bit
+        self.indicators = Indicators(*pins)
+        return self._reports.read(count)
+
+    def close(self) -> None:
+        with suppress(BrokenPipeError):
+            self._steps.close()
+        self._reports.close()
+        self._process.wait()

@@ -1,0 +1,44 @@
+import pytest
+
+from tensim.boards.pins import choose_wiring, usual_bauds
+from tensim.boards.table import BOARDS
+from tensim.model.errors import InputError
+
+ICEBREAKER, ULX3S = BOARDS["icebreaker"], BOARDS["ulx3s-85f"]
+
+
+@pytest.mark.parametrize("board", BOARDS.values(), ids=BOARDS)
+def test_the_usual_pins_are_distinct_header_pins(board):
+    assert set(choose_wiring(board).pins) == {"label", "unknown"}
+    assert sum(map(len, choose_wiring(board, "SPI").pins.values())) == 10
+
+
+def test_pins_can_be_moved_or_left_out():
+    pins = choose_wiring(ULX3S, "spi", pins=["Label = b6, a4", "unknown=none", "sck=A7"]).pins
+    assert (pins["label"], pins["unknown"], pins["sck"]) == (("B6", "A4"), (), ("A7",))
+
+
+@pytest.mark.parametrize(
+    ("choices", "message"),
+    [
+        ({"link": "usb"}, "uart or spi"),
+        ({"link": "spi", "baud": 115_200}, "Leave out --baud"),
+        ({"baud": 10_000_000}, "12000000, 8000000, 6000000"),
+        ({"baud": 0}, "from 9600"),
+        ({"pins": ["sck=4"]}, "Add --link spi"),
+        ({"pins": ["label"]}, "NAME=PIN"),
+        ({"pins": ["label=16"]}, "on no header"),
+        ({"pins": ["label=26"]}, "both label and unknown"),
+        ({"pins": ["unknown=4,2"]}, "takes one pin"),
+        ({"link": "spi", "pins": ["cs=none"]}, "takes one pin"),
+    ],
+)
+def test_a_choice_that_cannot_work_is_refused(choices, message):
+    with pytest.raises(InputError, match=message):
+        choose_wiring(ICEBREAKER, **choices)
+
+
+def test_each_bridge_has_its_own_rates():
+    assert usual_bauds(ULX3S) == [3_000_000, 2_000_000, 1_000_000]
+    for baud in (9600, 115_200, 921_600):
+        assert choose_wiring(ULX3S, baud=baud).baud == baud
