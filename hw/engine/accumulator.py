@@ -44,7 +44,7 @@ class EnergyMultiplier(wiring.Component):
         high = self._family.multiply(stages, "high_product", high, factor).shift_left(ENERGY_EXTRA_BITS)
         low = self._family.multiply(stages, "low_product", low, factor)
         product = high + low.shift_right(BASIS_FRACTION - ENERGY_EXTRA_BITS)
-        m.d.comb += self.product.eq(stages.data(product, slack, PRODUCT))
+        m.d.comb += self.product.eq(stages.data(product, shape=PRODUCT))
         return m
 
 

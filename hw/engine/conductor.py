@@ -12,7 +12,7 @@ from tensim.hw.lib.counters import Countdown
 from tensim.hw.lib.pipeline import Stages, highest, select
 from tensim.hw.program.geometry import Geometry
 from tensim.hw.program.job import EXPONENT_BITS, EXPONENTS, Addend, Doubling, Sink, finish_layout, level_shape
-from tensim.hw.program.timing import timing_of
+from tensim.hw.program.timing import WALK_LATENCY, timing_of
 
 _WORD_SINKS = Sink.NARROW, Sink.LEVEL, Sink.SIMILARITY
 
@@ -45,8 +45,8 @@ class Conductor(wiring.Component):
         m = Module()
         geometry, timing, finish, control = self._geometry, self._timing, self.finish, self.control
         stages, relay = Stages(m), timing.relay
-        self._goes_to = {sink: stages.data(finish.sink == sink, timing.slack) for sink in Sink}
-        adds = {addend: stages.data(finish.addend == addend, timing.slack) for addend in Addend}
+        self._goes_to = {sink: stages.data(finish.sink == sink) for sink in Sink}
+        adds = {addend: stages.data(finish.addend == addend) for addend in Addend}
         items = self._items(m, adds[Addend.PRODUCT])
         announced = -1 - timing.item_lead
 
@@ -54,7 +54,7 @@ class Conductor(wiring.Component):
             m, geometry, finish.slot, self.start, finish.slot.base,
             items.at(announced, "valid"), items.at(announced, "level"),
         )  # fmt: skip
-        target, stores = self._target(m, items)
+        target, has_term = self._target(m, items)
         afresh, is_term = items.at(-2 - relay, "afresh"), self._goes_to[Sink.TERM]
         m.d.comb += [
             control.product.eq(finish.product), control.narrowing.eq(finish.narrowing),
@@ -65,9 +65,9 @@ class Conductor(wiring.Component):
             control.slot.eq(slot[geometry.group_bits :]),
             control.recalls.eq(~afresh | adds[Addend.RUNNING]),
             control.takes_total.eq(~afresh & adds[Addend.RUNNING]),
-            control.write.eq(Mux(is_term, stores[0], items.at(-relay, "valid") & self._goes_to[Sink.KEEP])),
+            control.write.eq(has_term | items.at(-relay, "valid") & self._goes_to[Sink.KEEP]),
             control.write_slot.eq(Mux(is_term, target, stages.data(control.slot, 3))),
-            self.writes.eq(Mux(is_term, 0, stores)), self.target.eq(target),
+            self.target.eq(target),
             self.doubled.eq(items.at(-1 - relay, "doubled")),
             self.item.eq(items.at(0, "valid")), self.final.eq(items.at(0, "level") == geometry.loops),
             self.group.eq(stages.data(slot[: geometry.group_bits], 3 + relay)),
@@ -119,19 +119,21 @@ class Conductor(wiring.Component):
         ]
 
     def _target(self, m: Module, items: Line) -> tuple[Any, Any]:
-        """The address of a word or a term, and the groups that have one."""
+        """The address of a word or a term, and whether a term is due. It drives `writes` for the words."""
         timing, stages, fields = self._timing, Stages(m), self.finish.target.walk
-        sinks, which = [*_WORD_SINKS, Sink.TERM], stages.data(self.finish.sink[:2], timing.slack)
+        sinks, which = [*_WORD_SINKS, Sink.TERM], stages.data(self.finish.sink[:2])
 
         def of_item(name: str) -> Any:
-            taps = [items.at(timing.sink(sink) - timing.relay - timing.slack - 1, name) for sink in sinks]
+            taps = [items.at(timing.sink(sink) - timing.relay - WALK_LATENCY - 1, name) for sink in sinks]
             return select(which, taps)
 
         has_target = Cat(self._goes_to[sink] for sink in sinks).any()
         valid, level = stages.flag(of_item("valid") & has_target), stages.data(of_item("level"))
-        groups = Mux(valid, groups_in_use(self.finish, stages.data(of_item("last_turn"))), 0)
+        groups = groups_in_use(self.finish, stages.data(of_item("last_turn")))
+        is_term = self._goes_to[Sink.TERM]
+        m.d.comb += self.writes.eq(stages.flag(Mux(valid & ~is_term, groups, 0), WALK_LATENCY))
         address = walk(m, self._geometry, fields, self.start, fields.base, valid, level)
-        return address, stages.flag(groups, timing.slack)
+        return address, stages.flag(valid & is_term, WALK_LATENCY)
 
     def _offset(self, m: Module, items: Line) -> Any:
         """Keeps each mode's exponent, from its measuring to the sample's result."""
@@ -142,12 +144,14 @@ class Conductor(wiring.Component):
             lengths = [stages.data(Mux(first > second, first, second)) for first, second in pairs]
         exponents = [Signal(EXPONENT_BITS, name=f"exponent_{index}") for index in range(EXPONENTS)]
         exponent = select(finish.exponent, exponents)
-        grows = items.at(timing.measured, "valid") & finish.measures & (lengths[0] > exponent)
+        measured = items.at(timing.measured - 1, "valid") & finish.measures
+        answered = stages.flag(self._goes_to[Sink.EMIT] & self.item)
         for index, register in enumerate(exponents):
-            with m.If(self._goes_to[Sink.EMIT] & self.item):
+            mine = stages.flag(measured & (finish.exponent == index))
+            with m.If(answered):
                 m.d.sync += register.eq(0)
-            with m.Elif(grows & (finish.exponent == index)):
+            with m.Elif(mine & (lengths[0] > register)):
                 m.d.sync += register.eq(lengths[0])
         once, twice = finish.exponent_weight
-        weighted = stages.data(Mux(twice, exponent << 1, Mux(once, exponent, 0)), timing.slack)
+        weighted = stages.data(Mux(twice, exponent << 1, Mux(once, exponent, 0)))
         return stages.data(finish.offset + weighted, shape=signed(8))

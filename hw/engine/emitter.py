@@ -116,15 +116,16 @@ class Emitter(wiring.Component):
 
 
 def _smoothed(m: Module, value: Any, new: Any, steady: Any, times: Any) -> Signal:
-    """Two clocks after `new`, the last value that has come `times` times in a row, or else the first."""
+    """Three clocks after `new`, the last value that has come `times` times in a row, or else the first."""
     candidate, held = (Signal(value.shape(), name=name, reset_less=True) for name in ("candidate", "held"))
-    run = Countdown(MAX_GATE, "run")
+    run, stages = Countdown(MAX_GATE, "run"), Stages(m)
+    differs, counted = stages.data(~steady | (value != candidate)), stages.flag(new)
     with m.If(new):
         m.d.sync += candidate.eq(value)
-        with m.If(~steady | (value != candidate)):
-            m.d.sync += run.load(times)
-        with m.Elif(~run.last):
-            m.d.sync += run.step()
-    with m.If(run.last | ~steady):
+    with m.If(counted & differs):
+        m.d.sync += run.load(times)
+    with m.Elif(counted & ~run.last):
+        m.d.sync += run.step()
+    with m.If(stages.flag(counted) & (run.last | ~steady)):
         m.d.sync += held.eq(candidate)
     return held

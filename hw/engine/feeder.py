@@ -40,7 +40,7 @@ class OperandFeeder(wiring.Component):
         geometry, timing, job, stages = self._geometry, timing_of(self._geometry), self.job, Stages(m)
         steps = step_line(m, self.step)
         base = job.operand.base + Mux(job.source == Source.RING, self.tail, 0)
-        start, base = stages.data(self.start, timing.slack), stages.data(base, timing.slack)
+        start, base = stages.data(self.start), stages.data(base)
         m.d.comb += self.address.eq(
             walk(m, geometry, job.operand, start, base, self.step.body, self.step.level)
         )
@@ -88,14 +88,13 @@ class WordPointer(wiring.Component):
         # A word is read ahead of its multiplication, but written with its operand or after it.
         write_at = timing.operand_at + timing.column - timing.relay - 1
 
-        def now(name: str, lead: int = 0) -> Any:
-            return Mux(fills, steps.at(write_at - lead, name), steps.at(timing.pointer_at - lead, name))
-
-        lead = timing.slack
-        ends_row, level = now("ends_row", lead), now("level", lead)
-        restarts = stages.data(ends_row & (level >= job.first_vector), lead) | stages.data(self.start)
-        moves_on = stages.data(ends_row & (level >= job.next_vector), lead)
-        valid, ends_row = stages.data(now("valid", lead), lead), stages.data(ends_row, lead)
+        valid, ends_row, level = (
+            Mux(fills, steps.at(write_at - 1, name), steps.at(timing.pointer_at - 1, name))
+            for name in ("valid", "ends_row", "level")
+        )
+        restarts = stages.data(ends_row & (level >= job.first_vector) | self.start)
+        moves_on = stages.data(ends_row & (level >= job.next_vector))
+        valid, ends_row = stages.data(valid), stages.data(ends_row)
 
         vector = Signal.like(job.vector, reset_less=True)
         place, first = (

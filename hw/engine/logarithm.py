@@ -54,8 +54,8 @@ class Logarithm(wiring.Component):
         m = Module()
         timing, stages = timing_of(self._geometry), Stages(m)
         starts, bits = range(0, len(self.total), 8), magnitude(self.total)
-        used = stages.data(Cat(bits[start : start + 8].any() for start in starts), timing.slack)
-        total = stages.data(self.total, timing.slack)
+        used = stages.data(Cat(bits[start : start + 8].any() for start in starts))
+        total = stages.data(self.total)
         padded = Cat(Const(0, LOG_FRACTION), extended(total, 8 * len(starts)))
 
         windows = [padded[start : start + LOG_FRACTION + 8] for start in starts]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Signal
+from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -12,6 +12,14 @@ from tensim.hw.lib.pipeline import Stages, highest
 from tensim.hw.program.geometry import Geometry
 from tensim.hw.program.job import MAX_GATE, MAX_PAUSE, Sink, job_layout, job_rows, max_count
 from tensim.hw.program.timing import timing_of
+
+# One bit each, because a decoded state would limit the clock.
+#   rest ─► fetch ─► settle ─► start ─► wait ─► body ─► constants
+#    ▲                                    ▲      ▲          │
+#    └────── the job ends ────────────────┴──────┴── a row ends
+_STATES = data.StructLayout(
+    dict.fromkeys(("rest", "fetch", "settle", "start", "wait", "body", "constants"), 1)
+)
 
 
 def _is_zero(count: Any) -> Any:
@@ -47,76 +55,75 @@ class Sequencer(wiring.Component):
         m = Module()
         geometry, job, step, stages = self._geometry, self.job, self.step, Stages(m)
         self._shift_in(m)
-        loops = [Countdown(max_count(geometry), f"loop_{index}") for index in range(geometry.loops)]
-        pause, settle = Countdown(MAX_PAUSE, "pause"), Countdown(MAX_PAUSE, "settle")
-        lasts = Cat(loop.last for loop in loops)
-        ends_body = (lasts | Cat(0, ~job.body)).all()
-        ends_job, ends_turn = lasts.all(), lasts[:-1].all() & (job.paced | lasts[-1])
-        ended_job, ended_turn = Signal(reset_less=True), Signal(reset_less=True)
+        state, pause = Signal(_STATES, init={"rest": 1}), Countdown(MAX_PAUSE, "pause")
+        lasts = self._count_loops(m, state)
+        ends_body = state.body & (lasts | Cat(0, ~job.body)).all()
+        has_constants, has_gap = (stages.data(~_is_zero(count)) for count in (job.constants, job.gap))
+
+        # What the body's last step found out is still needed at the last constant step.
+        found = Cat(lasts.all(), lasts[:-1].all() & (job.paced | lasts[-1]))
+        remembered = Stages(m, state.body).data(found)
+        at_body, at_constants = ends_body & ~has_constants, state.constants & pause.last
+        ends_row = at_body | at_constants
+        ends_job, ends_turn = Mux(at_body, found, 0) | Mux(at_constants, remembered, 0)
+
         room = stages.data(self.room | (job.finish.sink != Sink.EMIT))
         # `fed` knows nothing yet of what has just been freed.
-        may_go = self.fed & room & ~self.free & ~stages.flag(self.free)
-
-        def wait(clocks: Any, state: str) -> None:
-            m.d.sync += pause.load(clocks)
-            m.next = state
-
-        def end_row(job_over: Any, turn_over: Any) -> None:
-            m.d.sync += [step.ends_row.eq(1), self.free.eq(turn_over)]
-            with m.If(job_over):
-                wait(job.rest, "rest")
-            with m.Elif(turn_over | ~_is_zero(job.gap)):
-                wait(job.gap, "wait")
-            with m.Else():
-                m.next = "body"
-
-        m.d.sync += Cat(step.valid, step.body, step.ends_row, step.fetch, self.free).eq(0)
-        m.d.sync += step.unit.eq(pause.last | (pause.value == 0))
-        with m.If(~pause.last):
-            m.d.sync += pause.step()
-        with m.FSM() as fsm:
-            with m.State("rest"), m.If(pause.last):
-                wait(preset(job_rows(geometry)), "fetch")
-            with m.State("fetch"):
-                m.d.sync += step.fetch.eq(1)
-                with m.If(pause.last):
-                    wait(preset(timing_of(geometry).fetched_at), "settle")
-            with m.State("settle"), m.If(pause.last & settle.last):
-                m.next = "start"
-            with m.State("start"):
-                m.next = "wait"
-            with m.State("wait"), m.If(pause.last & may_go):
-                m.next = "body"
-            with m.State("body"):
-                m.d.sync += [
-                    step.valid.eq(1), step.body.eq(1), step.last_turn.eq(lasts[-1]),
-                    step.level.eq(highest(list(~lasts)[::-1], range(geometry.loops)[::-1], geometry.loops)),
-                    ended_job.eq(ends_job), ended_turn.eq(ends_turn),
-                ]  # fmt: skip
-                with m.If(ends_body & _is_zero(job.constants)):
-                    end_row(ends_job, ends_turn)
-                with m.Elif(ends_body):
-                    wait(job.constants, "constants")
-            with m.State("constants"):
-                m.d.sync += step.valid.eq(1)
-                with m.If(pause.last):
-                    end_row(ended_job, ended_turn)
-
-        m.d.comb += [self.start.eq(fsm.ongoing("start")), self.starved.eq(fsm.ongoing("wait") & ~self.fed)]
-        for index, loop in enumerate(loops):
-            with m.If(self.start | (fsm.ongoing("body") & lasts[:index].all())):
-                with m.If(self.start | loop.last):
-                    m.d.sync += loop.load(job.counts[index])
-                with m.Else():
-                    m.d.sync += loop.step()
+        goes = pause.last & self.fed & room & ~self.free & ~stages.flag(self.free)
         over = step.ends_row & (step.level == geometry.loops)
-        if geometry.deep:
-            with m.If(over):
-                m.d.sync += settle.load(job.settle)
-            with m.Elif(~settle.last):
-                m.d.sync += settle.step()
-        m.d.sync += self.rewind.eq(over & (job.ends | self._is_early(m, over)))
+        settled = pause.last & self._has_settled(m, over)
+        m.d.sync += [
+            state.rest.eq(ends_job | state.rest & ~pause.last),
+            state.fetch.eq(Mux(pause.last, state.rest, state.fetch)),
+            state.settle.eq(state.fetch & pause.last | state.settle & ~settled),
+            state.start.eq(state.settle & settled),
+            state.wait.eq(state.start | state.wait & ~goes | ends_row & ~ends_job & (ends_turn | has_gap)),
+            state.body.eq(state.wait & goes | state.body & ~ends_body | ends_row & ~ends_turn & ~has_gap),
+            state.constants.eq(ends_body & has_constants | state.constants & ~pause.last),
+        ]
+
+        after_row = Mux(Mux(state.body, found[0], remembered[0]), job.rest, job.gap)
+        with m.If(state.body | at_constants):
+            m.d.sync += pause.load(Mux(state.body & has_constants, job.constants, after_row))
+        with m.Elif(~pause.last):
+            m.d.sync += pause.step()
+        with m.Elif(state.rest):
+            m.d.sync += pause.load(preset(job_rows(geometry)))
+        with m.Elif(state.fetch):
+            m.d.sync += pause.load(preset(timing_of(geometry).fetched_at))
+
+        with m.If(state.body):
+            level = highest(list(~lasts)[::-1], range(geometry.loops)[::-1], geometry.loops)
+            m.d.sync += [step.level.eq(level), step.last_turn.eq(lasts[-1])]
+        m.d.sync += [
+            step.valid.eq(state.body | state.constants), step.body.eq(state.body), step.fetch.eq(state.fetch),
+            step.unit.eq(pause.last | (pause.value == 0)), step.ends_row.eq(ends_row),
+            self.free.eq(ends_turn), self.rewind.eq(over & (job.ends | self._is_early(m, over))),
+        ]  # fmt: skip
+        m.d.comb += [self.start.eq(state.start), self.starved.eq(state.wait & ~self.fed)]
         return m
+
+    def _count_loops(self, m: Module, state: data.View) -> Any:
+        """A bit for each loop that is in its last turn."""
+        loops = [
+            Countdown(max_count(self._geometry), f"loop_{index}") for index in range(self._geometry.loops)
+        ]
+        lasts = Cat(loop.last for loop in loops)
+        for index, loop in enumerate(loops):
+            with m.If(state.start | state.body & lasts[:index].all()):
+                m.d.sync += loop.load(Mux(state.start | loop.last, self.job.counts[index], loop.value - 1))
+        return lasts
+
+    def _has_settled(self, m: Module, over: Any) -> Any:
+        """A job that is fetched ahead waits until the one before has finished its items."""
+        if not self._geometry.deep:
+            return 1
+        left = Countdown(MAX_PAUSE, "settling")
+        with m.If(over):
+            m.d.sync += left.load(self.job.settle)
+        with m.Elif(~left.last):
+            m.d.sync += left.step()
+        return left.last
 
     def _shift_in(self, m: Module) -> None:
         """The job's high bits come first, so that a part-filled row needs no registers of its own."""

@@ -8,7 +8,7 @@ from amaranth.lib import data
 from tensim.hw.lib.pipeline import Stages, select
 from tensim.hw.program.geometry import Geometry
 from tensim.hw.program.job import level_shape
-from tensim.hw.program.timing import timing_of
+from tensim.hw.program.timing import WALK_LATENCY, timing_of
 
 
 def step_layout(geometry: Geometry) -> data.StructLayout:
@@ -48,11 +48,11 @@ def step_line(m: Module, step: data.View, clear: Any = 0) -> Line:
 
 
 def walk(m: Module, geometry: Geometry, fields: Any, start: Any, base: Any, moves: Any, level: Any) -> Signal:
-    """The address of the step or item that `moves`, after the timing's `slack`."""
-    stages, slack = Stages(m), timing_of(geometry).slack
-    jump = stages.data(select(level[: (geometry.loops - 1).bit_length()], list(fields.jumps)), slack)
+    """The address of the step or item that `moves`, after WALK_LATENCY."""
+    stages = Stages(m)
+    jump = stages.data(select(level[: (geometry.loops - 1).bit_length()], list(fields.jumps)), WALK_LATENCY)
     address = Signal.like(fields.base, name="address", reset_less=True)
-    with m.If(start | stages.data(moves, slack)):
+    with m.If(start | stages.data(moves, WALK_LATENCY)):
         m.d.sync += address.eq(Mux(start, base, address + jump))
     return address
 

@@ -56,6 +56,7 @@ class Spread(NamedTuple):
     inner: tuple[Loop, ...]
     outer: Loop
     group: Loop
+    partial: bool = False
 
     @property
     def rows(self) -> int:
@@ -63,23 +64,35 @@ class Spread(NamedTuple):
 
     def fields(self, *between: Loop) -> dict[str, Any]:
         """For a task."""
-        return {"rows": (*self.inner, *between, self.outer), "group": self.group, "partial": True}
+        return {"rows": (*self.inner, *between, self.outer), "group": self.group, "partial": self.partial}
 
 
 def dealt(loop: Loop, geometry: Geometry, inner: Sequence[Loop] = ()) -> Spread:
     """`loop` across the groups, whose strides must be odd or 0."""
     turns = ceil_div(loop.turns, geometry.groups)
-    outer = loop._replace(turns=geometry.groups).times(turns)
-    return Spread(tuple(inner), outer, loop._replace(turns=loop.turns - (turns - 1) * geometry.groups))
+    outer, last = (
+        loop._replace(turns=geometry.groups).times(turns),
+        loop.turns - (turns - 1) * geometry.groups,
+    )
+    return Spread(tuple(inner), outer, loop._replace(turns=last), last < geometry.groups)
+
+
+def _evened(loop: Loop, geometry: Geometry, inner: Sequence[Loop]) -> Spread:
+    """The same groups in every turn where that takes no more turns, which leaves the job free to be paced."""
+    turns = ceil_div(loop.turns, geometry.groups)
+    if loop.turns % turns:
+        return dealt(loop, geometry, inner)
+    group = loop._replace(turns=loop.turns // turns)
+    return Spread(tuple(inner), group.times(turns), group)
 
 
 def spread(loops: Sequence[Loop], geometry: Geometry) -> Spread:
-    """The walk in the fewest rows, and among equals with no group left out."""
+    """The walk in the fewest rows, and among equals in the fewest loops."""
     joined = merged(loops)
     choices = [Spread(joined, Loop(1), Loop(1, target=1))]
     for walk in (joined, tuple(loops)) if geometry.groups > 1 else ():
         choices += [
-            dealt(loop, geometry, merged(walk[:index] + walk[index + 1 :]))
+            _evened(loop, geometry, merged(walk[:index] + walk[index + 1 :]))
             for index, loop in enumerate(walk)
             if loop.operand % 2 and (loop.target % 2 or not loop.target)
         ]

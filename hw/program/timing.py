@@ -11,13 +11,14 @@ from tensim.hw.lib.memories import ceil_div
 from tensim.hw.program.geometry import Geometry
 from tensim.hw.program.job import Addend, Sink
 
+WALK_LATENCY = 1  # from a step or an item to its address
 BANK_ADDRESS_LATENCY = 3  # from a base and a stride to each bank's row
 START_CLOCKS = 2  # from a whole job to its first step
 FED_CLOCKS = 3  # from taking the last word that a job needs to its first step
 FREED_CLOCKS = 4  # from a paced turn's last step to the next turn's first
 SLOT_PERIOD = 4  # between two items that add to one slot
 RUNNING_PERIOD = 2
-VERDICT_CLOCKS = 3  # longer than a score takes
+VERDICT_CLOCKS = 4  # longer than a score takes
 RESULT_QUEUE = 32  # words; only a deep engine has one
 
 
@@ -28,7 +29,7 @@ class Timing:
         self.relay = 2 * deep  # between the middle of a large device and its groups
         self.ram = 1 + deep
 
-        self.address_at = 1 + self.slack
+        self.address_at = 1 + WALK_LATENCY
         self.read_at = self.address_at + BANK_ADDRESS_LATENCY * banked
         self.element_at = self.read_at + self.ram + self.slack + banked
         self.operand_at = self.element_at + 1
@@ -39,10 +40,10 @@ class Timing:
         self.sum = MULTIPLY_LATENCY + 2 - deep  # from a row's last operand to its first item
         self.sum_at = self.multiply_at + self.sum
 
-        self.product = MULTIPLY_LATENCY + 2 * self.slack
-        self.item_lead = 2 + self.relay + self.slack  # from announcing an item to adding it
+        self.product = self.slack + MULTIPLY_LATENCY + 1
+        self.item_lead = WALK_LATENCY + self.relay + 2  # from announcing an item to adding it
         # These count from an item's total.
-        self.octave = 2 + self.slack
+        self.octave = 3
         self.logarithm = self.octave + self.ram + 1
         self.narrowed = self.octave + 2
         self.term = self.logarithm + self.ram + 3
@@ -50,7 +51,6 @@ class Timing:
         self.measured = self.octave + 1 + self.slack + geometry.group_bits
         self.score = self.slack + ceil_div(geometry.group_bits, 2)
 
-        self.write = 4 * banked - self.relay if banked else 0  # from a finisher's word to the memory
         self.queue = 2 * deep
         self._sinks = {
             Sink.NARROW: self.narrowed,
