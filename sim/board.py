@@ -12,7 +12,7 @@ from amaranth.lib import wiring
 from tensim.hw.ports.protocol import BITS_PER_BYTE, HEARTBEAT_BITS
 from tensim.model.errors import ToolMissing
 from tensim.model.progress import Progress, silent
-from tensim.sim.compilation import compile_verilator
+from tensim.sim.compilation import Sources, compile_verilator
 from tensim.sim.runner import TOP, component_sources
 from tensim.sim.simulator import find_simulator
 
@@ -37,11 +37,13 @@ def line_source(device: wiring.Component) -> str:
     return choice + (files("tensim.sim") / "lines.h").read_text()
 
 
-def compile_board(device: wiring.Component, progress: Progress = silent) -> Path:
+def compile_board(
+    device: wiring.Component, progress: Progress = silent, netlist: Sources | None = None
+) -> Path:
     """The program that SimulatedBoard runs, for a component with a link's pins."""
     simulator = find_simulator("verilator")
     harness = line_source(device) + (files("tensim.sim") / "board.cpp").read_text()
-    return compile_verilator(simulator, component_sources(device), TOP, harness, progress=progress)
+    return compile_verilator(simulator, netlist or component_sources(device), TOP, harness, progress=progress)
 
 
 class SimulatedBoard:

@@ -16,6 +16,7 @@ BUILD_HASH = b"stand-in"
 NARROW = Geometry(1, 4, 16_384, 512, 256, 32)
 WIDE = Geometry(8, 16, 1024, 4096, 2048, 32, port_bits=64, deep=True)
 FLASH_OFFSET = 0x2A9C31
+FOR_EVER = 255  # as a delay
 MASK = (1 << 32) - 1
 
 
@@ -100,7 +101,7 @@ class StandInDevice(wiring.Component):
             ]
             with m.If(taken + 1 == words):
                 m.d.sync += [taken.eq(0), answering.eq(1), thinking.eq(delay), left.eq(outputs)]
-        with m.If(thinking):
+        with m.If(thinking.any() & (thinking != FOR_EVER)):
             m.d.sync += thinking.eq(thinking - 1)
         with m.If(result.valid & result.ready):
             m.d.sync += left.eq(left - 1)

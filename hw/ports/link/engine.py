@@ -5,6 +5,7 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
 from tensim.hw.lib.families import Family
+from tensim.hw.lib.pipeline import Stages
 from tensim.hw.ports.link import routine
 from tensim.hw.ports.link.checker import Checker
 from tensim.hw.ports.link.deframer import Deframer
@@ -84,9 +85,11 @@ class ProtocolEngine(wiring.Component):
 
         begins = sequencer.interrupted
         restart_due = flag("restart_due", deframer.restart, begins)
-        held = flag("held", ordered(Order.HOLD), ordered(Order.RELEASE))
+        # No image may hold the link for ever: a second START gives up a push, and with it the stream.
+        insists = Stages(m).flag(deframer.restart & restart_due)
+        held = flag("held", ordered(Order.HOLD), ordered(Order.RELEASE) | insists)
         routed = flag("routed", ordered(Order.IMAGE | Order.SAMPLE), ordered(Order.RELEASE))
-        streaming = flag("streaming", ordered(Order.STREAM), ordered(Order.ABORT))
+        streaming = flag("streaming", ordered(Order.STREAM), ordered(Order.ABORT) | insists)
         core_loaded, core_busy = Signal(), Signal()
         m.d.sync += [
             core.abort.eq(ordered(Order.ABORT) | ordered(Order.TIDY) & ~streaming),

@@ -7,9 +7,9 @@ from fractions import Fraction
 from functools import cache
 
 import pytest
-from stand_in_core import BUILD_HASH, FLASH_OFFSET, NARROW, WIDE, StandInDevice, Toy
+from stand_in_core import BUILD_HASH, FLASH_OFFSET, FOR_EVER, NARROW, WIDE, StandInDevice, Toy
 
-from tensim.hw.lib.families import ECP5, PORTABLE
+from tensim.hw.lib.families import ECP5, ICE40, PORTABLE
 from tensim.hw.ports.protocol import (
     GEOMETRY_BYTES,
     MIN_CLOCKS_PER_BIT,
@@ -28,6 +28,7 @@ from tensim.hw.ports.protocol import (
 from tensim.hw.ports.spi import Spi
 from tensim.hw.ports.uart import Uart
 from tensim.sim.board import SimulatedBoard, compile_board
+from tensim.sim.netlist import netlist_sources
 
 DESIGNS = {
     "uart": (Uart(Fraction(MIN_CLOCKS_PER_BIT)), NARROW, PORTABLE, MIN_CLOCKS_PER_BIT),
@@ -35,6 +36,7 @@ DESIGNS = {
     "wide": (Spi(), WIDE, ECP5, MIN_CLOCKS_PER_BYTE / 8),
 }
 TOY = Toy()
+pytestmark = pytest.mark.usefixtures("verilator")
 
 
 @cache
@@ -43,8 +45,8 @@ def program(design):
 
 
 class Host:
-    def __init__(self, design, flash=b""):
-        self.board = SimulatedBoard(program(design), DESIGNS[design][3], flash, FLASH_OFFSET)
+    def __init__(self, design, flash=b"", executable=None):
+        self.board = SimulatedBoard(executable or program(design), DESIGNS[design][3], flash, FLASH_OFFSET)
         self.model, self.geometry = model_checksum(TOY.image), DESIGNS[design][1]
         self.random = random.Random(0)
 
@@ -250,6 +252,16 @@ def test_a_request_at_any_moment_never_splits_a_push(host):
         before = data[-1:]
 
 
+def test_a_core_that_never_finishes_a_push_holds_only_one_request(host):
+    host.load(Toy(delay=FOR_EVER))
+    for command in (Command.START, Command.IDENTIFY):
+        wire = frame(Request(command, 0, host.model, bytes(TOY.sample_bytes)).body)
+        assert Marker.START not in host.board.advance(2000, wire)
+    assert host.refusal(Command.PUSH, b"", 1) == Status.OUT_OF_ORDER
+    host.load(TOY)
+    host.check(TOY)
+
+
 @pytest.mark.parametrize("design", DESIGNS)
 def test_boot_gives_the_whole_model_or_none(design):
     record = boot_record(TOY.image)
@@ -266,3 +278,16 @@ def test_boot_gives_the_whole_model_or_none(design):
             assert host.refusal(Command.CLASSIFY, bytes(TOY.sample_bytes)) == Status.NO_MODEL
             host.load(TOY)
             host.check(TOY)
+
+
+@pytest.mark.parametrize(("design", "family"), [("spi", ICE40), ("uart", ECP5)], ids=["ice40", "ecp5"])
+def test_the_netlist_boots_classifies_and_pushes(design, family):
+    device = StandInDevice(*DESIGNS[design][:2], family)
+    executable = compile_board(device, netlist=netlist_sources(device, family.name))
+    with closing(Host(design, boot_record(TOY.image), executable)) as host:
+        assert host.answer(Command.IDENTIFY) == BUILD_HASH + TOY.description[:45]
+        host.check(TOY)
+        sample = host.random.randbytes(TOY.sample_bytes)
+        assert host.answer(Command.START, sample[:5]) + host.answer(
+            Command.PUSH, sample[5:], 1
+        ) == TOY.result(sample)
