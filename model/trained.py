@@ -11,6 +11,7 @@ from tensim.model.algebra.tensor import batches
 from tensim.model.arrays import AnyArray, FloatArray, IntArray
 from tensim.model.checks import checked_samples
 from tensim.model.errors import InputError
+from tensim.model.listener import Listener
 from tensim.model.stages import FixedModel, Outcome, Predictor
 from tensim.model.stages.head import softmax
 from tensim.model.stages.validity import require, within
@@ -76,6 +77,10 @@ class Model:
     def predict_proba(self, X: ArrayLike, backend: Backend = "fixed") -> FloatArray:
         """(n, classes), calibrated on samples that were held out in training."""
         return self.probabilities(self._outcome(X, backend))
+
+    def stream(self, smooth: int | None = None) -> Listener:
+        """A fresh streaming call. `smooth` replaces the model's own."""
+        return Listener(self.fixed, smooth)
 
     def real_scores(self, outcome: Outcome) -> FloatArray:
         """Any back end's scores on the float scale: for regression, in the user's units."""

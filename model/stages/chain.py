@@ -86,10 +86,9 @@ class FixedModel:
         return self.input.encode(samples)
 
     def trace(self, elements: IntArray) -> Trace:
-        return self.trace_from(0, *self.input.apply(elements))
+        return self._trace_from(0, *self.input.apply(elements))
 
-    def trace_from(self, first: int, x: IntArray, saturated: BoolArray) -> Trace:
-        """The rest of the chain, for tensors that are about to enter feature stage `first`."""
+    def _trace_from(self, first: int, x: IntArray, saturated: BoolArray) -> Trace:
         tensors = [x]
         for stage in self.features[first:]:
             x, flagged = stage.apply(x)
@@ -105,12 +104,18 @@ class FixedModel:
     def run(self, elements: IntArray) -> Outcome:
         """Each sample on its own: in a stream, each is a fresh start."""
         nothing = self.head.apply(np.empty((0, self.feature_count), np.int64), np.empty(0, bool))
-        return Outcome.joined([nothing, *(trace.outcome for trace in self._traces(elements))])
+        parts = (self.trace(elements[rows]).outcome for rows in self._batches(len(elements)))
+        return Outcome.joined([nothing, *parts])
+
+    def run_from(self, first: int, x: IntArray, saturated: BoolArray) -> Outcome:
+        """The rest of the chain, for tensors that are about to enter feature stage `first`."""
+        traces = (self._trace_from(first, x[rows], saturated[rows]) for rows in self._batches(len(x)))
+        return Outcome.joined([trace.outcome for trace in traces])
 
     def similarities(self, elements: IntArray) -> FloatArray:
         """The quantised K and E, as floats (n, features)."""
-        nothing = np.empty((0, self.feature_count))
-        return np.vstack([nothing, *(trace.similarities / K_ONE for trace in self._traces(elements))])
+        parts = (self.trace(elements[rows]).similarities / K_ONE for rows in self._batches(len(elements)))
+        return np.vstack([np.empty((0, self.feature_count)), *parts])
 
     def with_head(self, head: FloatHead) -> "FixedModel":
         return replace(self, head=head.quantised())
@@ -182,11 +187,11 @@ class FixedModel:
         first = self.features[0]
         return not isinstance(first, Scale) or len(first.table) in (1, self.shape[1])
 
-    def _traces(self, elements: IntArray) -> Iterator[Trace]:
+    def _batches(self, count: int) -> Iterator[slice]:
         shapes = self.shapes
         values = sum(map(prod, shapes)) + self.feature_count
         if self.landmarks:
             grams = sum(min(side, 512) ** 2 for side in shapes[-1])
             values += self.landmarks.count * sum(self.landmarks.ranks) + grams
         step = max(1, _BATCH_VALUES // values)
-        return (self.trace(elements[start : start + step]) for start in range(0, len(elements), step))
+        return (slice(start, start + step) for start in range(0, count, step))
