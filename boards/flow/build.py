@@ -1,66 +1,93 @@
-"""Building a model's bitstream, once for each distinct design."""
+"""Building a board's gateware, once for each distinct design. No model is part of it."""
 
 import contextlib
 import shutil
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tensim.boards.flow.cache import cache_folder, cached, content_key
 from tensim.boards.flow.floorplan import floorplan
 from tensim.boards.flow.pll import PRINTED_MHZ, Pll, pll_for
 from tensim.boards.flow.record import BITSTREAM, RECORD, Build, read_build, write_record
-from tensim.boards.flow.routing import ROUTING_LOG
+from tensim.boards.flow.routing import ROUTING_LOG, TIME_LIMIT_MINUTES
 from tensim.boards.flow.toolchain import LOGS, place_and_route, tool_inputs
 from tensim.boards.flow.yowasp import tool_versions
-from tensim.boards.planning import estimate
+from tensim.boards.geometries import standard_geometry
+from tensim.boards.pins import Wiring, choose_wiring
 from tensim.boards.table import Board
-from tensim.hw.link.device import Device
-from tensim.hw.link.protocol import BUILD_HASH_BYTES
-from tensim.hw.plan import Plan
+from tensim.boards.top import Top
+from tensim.hw.ports.protocol import BUILD_HASH_BYTES
+from tensim.hw.program import Geometry
 from tensim.model.errors import CheckFailed, InputError
 from tensim.model.files import write_atomically
 from tensim.model.progress import Progress, silent
-from tensim.model.trained import Model
 
-# A new clock changes the UART's divisor and so the whole placement. Each retry leaves more room for that.
+# A new clock changes the link's dividers and so the whole placement. Each retry leaves more room for that.
 RETRY_MARGINS = (0.97, 0.93)
 
 
+@dataclass(frozen=True)
+class _Attempt:
+    """All that one run of the tools depends on."""
+
+    board: Board
+    geometry: Geometry
+    wiring: Wiring
+    pll: Pll
+    seed: int
+
+    def inputs(self, build_hash: bytes) -> dict[str, str]:
+        top = Top(self.board, self.pll, self.geometry, build_hash, self.wiring)
+        return tool_inputs(self.board, self.pll, top, floorplan(self.geometry, self.board), self.seed)
+
+    def key(self) -> str:
+        """A hash of all that the tools read. The design holds its own hash, so zeros stand in for that."""
+        return content_key(self.inputs(bytes(BUILD_HASH_BYTES)), tool_versions(self.board.family))
+
+
 def build(
-    model: Model,
     board: Board,
     directory: Path,
-    clock_mhz: float | None = None,
+    geometry: Geometry | None = None,
+    wiring: Wiring | None = None,
     *,
-    check: Callable[[Model, Plan, Progress], object] | None = None,
+    clock_mhz: float | None = None,
+    seed: int | None = None,
+    minutes: float = TIME_LIMIT_MINUTES,
+    check: Callable[[], object] | None = None,
     progress: Progress = silent,
 ) -> Build:
-    """Write the bitstream, `build.json` and the tools' logs to `directory`.
+    """Write the bitstream, `build.json` and the logs to `directory`: by default, the standard gateware.
 
     `check` runs before synthesis and raises to stop it. A `clock_mhz` that is missed is an error; without
     one, a missed planned clock is lowered. Once the arguments are accepted, an earlier bitstream in
     `directory` is removed, so that it cannot pass for this one if the build fails.
     """
-    pll = pll_for(board, clock_mhz)
+    pll, wiring = pll_for(board, clock_mhz), wiring or choose_wiring(board)
     if clock_mhz is not None and clock_mhz - pll.mhz > PRINTED_MHZ:
-        progress(f"Using {pll.mhz:.2f} MHz, the nearest below {clock_mhz:g} that suits the PLL and UART")
+        progress(f"Using {pll.mhz:.2f} MHz, the nearest below {clock_mhz:g} that the PLL makes")
+    recorded = board.spi_seed if wiring.link == "spi" else board.seed
+    attempt = _Attempt(
+        board, geometry or standard_geometry(board), wiring, pll, recorded if seed is None else seed
+    )
+    progress("Generating the design")
+    key = attempt.key()
     _clear(directory)
-    plan = estimate(model.fixed.formats, model.fixed.size, board, pll.mhz).require()
     if check:
-        check(model, plan, progress)
+        check()
 
-    result = _cached_attempt(plan, board, pll, progress)
+    result = _run_once(attempt, key, directory, minutes, progress)
     for margin in RETRY_MARGINS if clock_mhz is None else ():
         if not result.meets_timing and (slower := _slower_pll(board, result.fmax_mhz * margin)):
             progress(f"{_shortfall(result)}: trying {slower.mhz:.2f} MHz")
-            result = _cached_attempt(plan, board, slower, progress)
+            attempt = replace(attempt, pll=slower)
+            result = _run_once(attempt, attempt.key(), directory, minutes, progress)
 
-    for name in LOGS:
-        write_atomically(directory / name, (result.directory / name).read_bytes())
+    _copy_logs(result.directory, directory)
     if not result.meets_timing:
         raise CheckFailed(
-            f"{_shortfall(result)}, so there is no bitstream. Ask for a lower --clock. "
+            f"{_shortfall(result)}, so there is no bitstream. Try another --seed, or a lower --clock. "
             f"The critical path is in {directory / ROUTING_LOG}."
         )
     delivered = replace(result, directory=directory)
@@ -69,50 +96,54 @@ def build(
     return delivered
 
 
-def cached_build(plan: Plan, board: Board) -> Build | None:
-    """The fastest build of this plan in the cache that today's gateware and tools would make again."""
+def cached_build(geometry: Geometry, board: Board) -> Build | None:
+    """The fastest build of this geometry in the cache that today's gateware and tools would make again."""
     candidates = []
     for folder in cache_folder("builds").glob("[!.]*"):
-        with contextlib.suppress(InputError):  # made by another version
+        with contextlib.suppress(InputError):  # damaged, or made by a later version
             candidates.append(read_build(folder))
-    for found in sorted(candidates, key=lambda found: -found.clock_mhz):
-        if (found.board, found.plan) != (board, plan) or not found.meets_timing:
-            continue
-        if found.directory.name == _design_key(plan, board, pll_for(board, found.clock_mhz)):
-            return found
+    for found in sorted(candidates, key=lambda found: (-found.clock_mhz, found.wiring.link != "uart")):
+        if (found.board, found.design) == (board, geometry) and found.meets_timing and found.seed is not None:
+            attempt = _Attempt(board, geometry, found.wiring, pll_for(board, found.clock_mhz), found.seed)
+            if found.directory.name == attempt.key():
+                return found
     return None
 
 
-def _cached_attempt(plan: Plan, board: Board, pll: Pll, progress: Progress) -> Build:
+def _run_once(attempt: _Attempt, key: str, directory: Path, minutes: float, progress: Progress) -> Build:
     """A run that missed timing is cached too, without a bitstream: repeating it would give the same."""
-    progress("Generating the design")
-    key = _design_key(plan, board, pll)
+    board, pll, ran = attempt.board, attempt.pll, []
 
     def make(folder: Path) -> None:
+        ran.append(folder)
         build_hash = bytes.fromhex(key)[:BUILD_HASH_BYTES]
-        routed = place_and_route(board, pll, _inputs(plan, board, pll, build_hash), folder, progress)
-        write_record(Build(board, plan, build_hash, pll.mhz, routed.fmax_mhz, routed.resources, folder))
+        try:
+            routed = place_and_route(board, pll, attempt.inputs(build_hash), folder, progress, minutes)
+        except CheckFailed:
+            _copy_logs(folder, directory)
+            raise
+        figures = pll.mhz, routed.fmax_mhz, routed.resources
+        choices = attempt.wiring, attempt.seed, routed.link_fmax_mhz
+        write_record(Build(board, attempt.geometry, build_hash, *figures, folder, *choices))
         for path in folder.iterdir():
             if path.name not in (RECORD, *LOGS, *BITSTREAM.values()):
                 path.unlink()
 
     entry = cache_folder("builds") / key
-    with contextlib.suppress(InputError):
-        found = read_build(entry)
+    try:
+        read_build(entry)
+    except InputError:
+        shutil.rmtree(entry, ignore_errors=True)  # absent or damaged
+    result = read_build(cached("builds", key, make))
+    if not ran:
         progress(f"Using the cached build for {pll.mhz:.2f} MHz")
-        return found
-    shutil.rmtree(entry, ignore_errors=True)  # absent or damaged
-    return read_build(cached("builds", key, make))
+    return result
 
 
-def _design_key(plan: Plan, board: Board, pll: Pll) -> str:
-    """A hash of all that the tools read. The design holds its own hash, so it is hashed with zeros there."""
-    return content_key(_inputs(plan, board, pll, bytes(BUILD_HASH_BYTES)), tool_versions(board.family))
-
-
-def _inputs(plan: Plan, board: Board, pll: Pll, build_hash: bytes) -> dict[str, str]:
-    device = Device(plan, build_hash, pll.clocks_per_bit, board.family)
-    return tool_inputs(board, pll, device, floorplan(plan, board))
+def _copy_logs(source: Path, directory: Path) -> None:
+    for name in LOGS:
+        if (source / name).exists():
+            write_atomically(directory / name, (source / name).read_bytes())
 
 
 def _slower_pll(board: Board, clock_mhz: float) -> Pll | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from tensim.boards.table import Board
-from tensim.hw.link.protocol import BAUD
+from tensim.hw.ports.protocol import BAUD
 from tensim.model.errors import InputError
 
 LOWEST_MHZ = 16

@@ -4,13 +4,13 @@ import json
 from pathlib import Path
 from typing import Any
 
-from amaranth.lib import wiring
+from amaranth import Elaboratable
 
 from tensim.boards.flow.floorplan import Floorplan, pin
 from tensim.boards.flow.pll import Pll
 from tensim.boards.flow.routing import REPORT, ROUTING_LOG, TIME_LIMIT_MINUTES, Routed, route, routing_options
 from tensim.boards.flow.yowasp import run_tool
-from tensim.boards.old_top import Top, new_platform
+from tensim.boards.pins import new_platform
 from tensim.boards.table import Board, Family
 from tensim.hw.lib.families import FAMILIES
 from tensim.hw.lib.memories import IGNORE_COLLISIONS
@@ -30,13 +30,13 @@ def synthesis_script(family: Family) -> str:
 
 
 def tool_inputs(
-    board: Board, pll: Pll, device: wiring.Component, planned: Floorplan | None = None, seed: int = 1
+    board: Board, pll: Pll, top: Elaboratable, planned: Floorplan | None = None, seed: int = 1
 ) -> dict[str, str]:
     """Every file that the tools read, their commands included. None holds a path of this machine."""
     routing = routing_options(board, pll.mhz, seed)
-    plan = new_platform(board).prepare(Top(board, pll, device), emit_src=False, nextpnr_opts=routing)
+    plan = new_platform(board).prepare(top, emit_src=False, nextpnr_opts=routing)
     files = {name: text for name, text in plan.files.items() if not name.endswith((".bat", ".debug.v"))}
-    if planned and planned.sites:
+    if planned:
         files[FLOORPLAN] = json.dumps(planned)
     return files | {"top.ys": f"{synthesis_script(board.family)}write_json top.json\n"}
 
@@ -60,7 +60,7 @@ def place_and_route(
         check_multiplier_registers(json.loads((folder / "top.json").read_text())["modules"]["top"]["cells"])
     if FLOORPLAN in inputs:
         netlist = json.loads((folder / "top.json").read_text())
-        pin(netlist["modules"]["top"]["cells"], Floorplan(*json.loads(inputs[FLOORPLAN])))
+        pin(netlist["modules"]["top"]["cells"], json.loads(inputs[FLOORPLAN]))
         (folder / "top.json").write_text(json.dumps(netlist))
 
     routed = route(place, board, pll.mhz, folder, minutes, progress)
