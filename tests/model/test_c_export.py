@@ -1,89 +1,66 @@
-import re
-import shutil
-import subprocess
+"""The exported C gives the integer reference's bits, on this computer."""
+
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
+from c_programs import SANITIZED, assert_same, awkward_elements, run_example, stream_chain
+from chains import random_chain
 from toy import toy_data, toy_model
 
-from benchmarks.workloads import WORKLOADS
-from tensim import demo
-from tensim.boards.fitting import train_for_board
-from tensim.model.c_export import EXPORTED, export_c, run_c
-from tensim.model.compiler import compile_program, find_compiler, run_program
+from tensim.model.c_export import EXPORTED, export_c, layout, push_c, run_c
+from tensim.model.compiler import compile_program, run_program
 from tensim.model.errors import InputError, ToolMissing
-from tensim.model.fixed.formats import Form, Scaler
-from tensim.model.trained import Vectors
+from tensim.model.fixed.formats import Form
+from tensim.model.stages import Smoother
 from tensim.model.training import train
 from tensim.model.training.options import TrainingOptions
+from tensim.model.windows import WindowArray, Windows
 
-STRICT = ["-Wall", "-Wextra", "-pedantic", "-Wconversion", "-Wshadow", "-Wdouble-promotion", "-Werror"]
-SANITIZED = ["-std=c99", "-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", *STRICT]
 P, G, W = Form.PROJECTION, Form.GRAM, Form.WIDE_GRAM
-
-CASES = {
-    "host": {"shape": (6, 5, 4), "forms": (G, W, P), "scale": "standard"},
-    "raw-uint8": {"shape": (7, 2), "dtype": "uint8", "forms": (P, P), "similarity": "per-mode"},
-    "raw-int8": {"shape": (9,), "dtype": "int8", "forms": (G,), "basis_bits": 8, "classes": 2},
-    "raw-int16": {"shape": (8, 2), "dtype": "int16", "forms": (W, G), "ranks": (4, 2)},
-    "uniform": {
-        "shape": (2, 3, 1, 4),
-        "dtype": "uint16",
-        "forms": (W, P, G, W),
-        "scale": "min",
-        "basis_bits": 8,
-    },
-    "element": {
-        "shape": (3, 8),
-        "dtype": "int16",
-        "forms": (P, W),
-        "scale": "standard",
-        "similarity": "per-mode",
-    },
+BANDS = ("bands", "scale", "compression")
+STREAMS = {
+    "overlapping windows": {"features": ("centring",), "shape": (9, 3), "hop": 2, "smooth": 3},
+    "gaps between windows": {"features": (), "shape": (5, 2), "hop": 8, "dtype": "uint8"},
+    "a step a hop": {"features": BANDS, "shape": (40, 3), "step": 4, "hop": 4, "dtype": "float64"},
+    "steps a hop": {"features": BANDS, "shape": (37, 2), "step": 2, "hop": 6, "dtype": "uint16", "smooth": 2},
+    "gaps between spectra": {"features": ("bands",), "shape": (24, 1), "step": 3, "hop": 33},
+    "every frame": {"features": ("bands",), "shape": (20, 2), "step": 1, "hop": 1, "scale": "standard"},
 }
 
 
-def awkward_elements(model, dtype, count=12):
-    """Ordinary samples, then zero, full-scale, one-count, random and single-slice ones."""
-    fixed, shape = model.fixed, model.shape
-    port, random = fixed.formats.port, np.random.default_rng(1)
-    ordinary = fixed.encode(toy_data(shape, count, dtype=dtype)[0])[0]
-    flat = [np.full(shape, value) for value in (0, 1, port.low, port.high)]
-    rails = random.choice([port.low, port.high], (2, *shape))
-    noise = random.integers(port.low, port.high + 1, (count, *shape))
-    quiet = noise >> random.integers(0, port.bits, (count, *[1] * len(shape)))
-    sparse = noise * (random.random(noise.shape) < 0.1)
-    return np.concatenate([ordinary, flat, rails, quiet, sparse])
+@pytest.mark.parametrize("seed", range(30))
+def test_a_random_chain_equals_the_reference_under_the_sanitizers(seed):
+    chain = random_chain(seed)
+    elements = awkward_elements(chain)
+    assert_same(run_c(chain.model, elements, SANITIZED), chain.fixed.run(elements))
 
 
-def with_awkward_vectors(case, count):
-    model = toy_model(**CASES[case])
-    elements = awkward_elements(model, CASES[case].get("dtype", "float64"), count)
-    return replace(model, test_vectors=Vectors(elements, model.fixed.run(elements).scores))
+@pytest.mark.parametrize("seed", range(3))
+def test_a_compression_in_several_passes(seed, monkeypatch):
+    monkeypatch.setattr(layout, "_PARTIAL_WORDS", 40)
+    chains = (random_chain(100 * seed + i, shape=(9, 8, 3), features=("compression",)) for i in range(100))
+    chain = next(each for each in chains if layout.lay_out(each.fixed).steps[0].detail.passes > 1)
+    elements = awkward_elements(chain)
+    assert_same(run_c(chain.model, elements, SANITIZED), chain.fixed.run(elements))
 
 
-def run_example(model, folder, flags=SANITIZED):
-    export_c(model, folder)
-    program = compile_program([folder / name for name in ("example.c", "tensim.c", "tensim_encode.c")], flags)
-    return subprocess.run([program], capture_output=True)
+@pytest.mark.parametrize("case", STREAMS)
+def test_pushing_pieces_of_any_size_gives_the_bits_of_the_windows(case):
+    chain, random = stream_chain(head="guarded", **STREAMS[case]), np.random.default_rng(0)
+    fixed, stream = chain.fixed, chain.fixed.stream
+    frames = fixed.input.encode(chain.recording(600))[0]
+    frames[random.integers(len(frames), size=4), -1] = fixed.input.port.high
+    cuts = np.sort([0, *random.integers(len(frames), size=60), len(frames)])
+    recordings = [[frames], [frames[:3]], frames[7:, None], [frames[a:b] for a, b in pairwise(cuts)]]
 
-
-def assert_same(got, expected):
-    np.testing.assert_array_equal(got.scores, expected.scores)
-    np.testing.assert_array_equal(got.labels, expected.labels)
-    np.testing.assert_array_equal(got.saturated, expected.saturated)
-
-
-def test_the_cases_cover_every_scaler():
-    assert {toy_model(**case).fixed.formats.scaler for case in CASES.values()} == set(Scaler)
-
-
-@pytest.mark.parametrize("case", CASES)
-def test_equals_the_reference(case):
-    model = with_awkward_vectors(case, 100)
-    elements = model.test_vectors.elements
-    assert_same(run_c(model, elements), model.fixed.run(elements))
+    expected = []
+    for recording in map(np.concatenate, recordings):
+        if len(recording) >= fixed.shape[0]:
+            windows = WindowArray(Windows.cut([recording], fixed.shape[0], stream.hop))[:]
+            expected.append(Smoother(stream.smooth).push(fixed.run(windows)))
+    assert_same(push_c(chain.model, recordings, SANITIZED), expected[0].joined(expected))
 
 
 def test_equals_the_reference_on_a_steep_spectrum():
@@ -98,31 +75,6 @@ def test_equals_the_reference_on_a_steep_spectrum():
     assert_same(run_c(model, elements), model.fixed.run(elements))
 
 
-@pytest.mark.parametrize("workload", WORKLOADS[:2], ids=lambda workload: workload.name)
-def test_equals_the_reference_on_a_workload(workload, shared):
-    training, test = workload.load(shared / "workloads")
-    model = train(training.X, training.y, workload.options(len(training.y)))
-    elements = model.fixed.encode(test.X)[0]
-    assert_same(run_c(model, elements), model.fixed.run(elements))
-
-
-def test_equals_the_reference_on_the_demo(tmp_path):
-    training, test = map(np.load, demo.write_data(tmp_path))
-    model = train_for_board(training["X"], training["y"], demo.BOARD, TrainingOptions(assess=False))
-    elements = model.fixed.encode(test["X"])[0]
-    assert_same(run_c(model, elements), model.fixed.run(elements))
-
-
-@pytest.mark.parametrize("case", CASES)
-def test_no_warning_and_clean_under_the_sanitizers(case, tmp_path):
-    model = with_awkward_vectors(case, 12)
-    done = run_example(model, tmp_path)
-    assert (done.returncode, done.stderr) == (0, b"")
-    assert done.stdout.count(b"scores match") == len(model.test_vectors.scores)
-    optimised = ["-std=c99", "-O2", "-c", *STRICT]  # some warnings come only from the optimiser
-    subprocess.run([*find_compiler(), *optimised, "tensim.c"], cwd=tmp_path, check=True)
-
-
 def test_the_example_reports_a_wrong_score(tmp_path):
     model = toy_model()
     scores = model.test_vectors.scores.copy()
@@ -132,21 +84,14 @@ def test_the_example_reports_a_wrong_score(tmp_path):
 
 
 def test_the_first_of_equal_scores_wins():
-    model = toy_model()
-    weights = model.fixed.paper.weights[:, [0, 1, 1]]
+    chain = random_chain(0, head="plain", outputs=3)
+    model, weights = chain.model, chain.fixed.head.weights[:, [0, 1, 1]]
     tied = replace(model, fixed=replace(model.fixed, head=replace(model.fixed.head, weights=weights)))
-    assert set(run_c(tied, awkward_elements(model, "float64")).labels) == {0, 1}
+    assert set(run_c(tied, awkward_elements(chain)).labels) == {0, 1}
 
 
 def test_no_samples():
     assert run_c(toy_model(), np.empty((0, 4, 3), np.int64)).scores.shape == (0, 3)
-
-
-def test_the_classifier_names_no_float_and_no_library(tmp_path):
-    export_c(toy_model(**CASES["host"]), tmp_path)
-    code = (tmp_path / "tensim.c").read_text() + (tmp_path / "tensim_model.h").read_text()
-    assert not re.search(r"\b(float|double|malloc)\b|\d\.\d", re.sub(r"/\*.*?\*/", "", code, flags=re.S))
-    assert re.findall(r"#include <(.*)>", code) == ["stddef.h"]
 
 
 def test_labels_stay_text(tmp_path):
@@ -161,56 +106,9 @@ def test_labels_stay_text(tmp_path):
     assert run_program(program, b"").decode().split("|")[:-1] == sorted(labels)
 
 
-@pytest.mark.parametrize(("case", "real"), [("host", "float"), ("host", "double"), ("raw-uint8", "float")])
-def test_the_helper_encodes_as_the_host_does(case, real, tmp_path):
-    model = toy_model(**CASES[case])
-    export_c(model, tmp_path)
-    (tmp_path / "main.c").write_text("""
-        #include <stdio.h>
-        #include "tensim.h"
-        int main(void) {
-            TENSIM_REAL values[TENSIM_ELEMENTS];
-            tensim_element sample[TENSIM_ELEMENTS];
-            while (fread(values, sizeof values, 1, stdin) == 1) {
-                printf("%d ", tensim_encode(values, sample));
-                for (int i = 0; i < TENSIM_ELEMENTS; i++) printf("%d ", sample[i]);
-            }
-            return 0;
-        }""")
-    flags = [*SANITIZED, f"-DTENSIM_REAL={real}"]
-    program = compile_program([tmp_path / "main.c", tmp_path / "tensim_encode.c"], flags)
-    X = toy_data(model.shape, dtype=CASES[case].get("dtype", "float64"))[0]
-    X = np.concatenate([X, X + 0.5, X * -40.0, np.full_like(X[:1], np.inf, float)])
-    X = X.astype(np.float32 if real == "float" else np.float64)
-    elements, clipped = model.fixed.encode(X)
-    got = np.array(run_program(program, X.tobytes()).split(), int).reshape(len(X), -1)
-    np.testing.assert_array_equal(got, np.column_stack([clipped, elements.reshape(len(X), -1)]))
-    assert 0 < clipped.sum() < len(X)
-    assert run_program(program, np.full_like(X[0], np.nan).tobytes()).startswith(b"1 ")
-
-
-@pytest.mark.skipif(not all(map(shutil.which, ["avr-gcc", "simavr"])), reason="needs avr-gcc and simavr")
-@pytest.mark.parametrize("case", CASES)
-def test_right_where_int_has_16_bits(case, tmp_path):
-    model = with_awkward_vectors(case, 2)
-    export_c(model, tmp_path)
-    (tmp_path / "board.c").write_text("""
-        #include <avr/io.h>
-        #include <stdio.h>
-        static int put(char c, FILE *file) { loop_until_bit_is_set(UCSR0A, UDRE0); UDR0 = c; return 0; }
-        __attribute__((constructor)) static void start(void) { UCSR0B = 1 << TXEN0; fdevopen(put, NULL); }
-        __attribute__((destructor)) static void stop(void) { __asm__("cli \\n sleep"); }""")
-    gcc = ["avr-gcc", "-mmcu=atmega1284p", "-std=c99", "-Os"]
-    subprocess.run([*gcc, *STRICT, "-c", "tensim.c", "example.c"], cwd=tmp_path, check=True)
-    subprocess.run([*gcc, "board.c", "tensim.o", "example.o", "-o", "avr.elf"], cwd=tmp_path, check=True)
-    simulate = ["simavr", "-m", "atmega1284p", "-f", "16000000", "avr.elf"]
-    done = subprocess.run(simulate, cwd=tmp_path, capture_output=True, text=True, timeout=120)
-    assert (done.stdout + done.stderr).count("scores match") == len(model.test_vectors.scores)
-
-
 def test_a_second_export_replaces_every_file(tmp_path):
-    export_c(toy_model(**CASES["host"]), tmp_path / "a folder")
-    assert run_example(toy_model(**CASES["raw-int8"]), tmp_path / "a folder", []).returncode == 0
+    export_c(random_chain(0).model, tmp_path / "a folder")
+    assert run_example(random_chain(1).model, tmp_path / "a folder", []).returncode == 0
     assert {path.name for path in (tmp_path / "a folder").glob("*.[ch]")} == set(EXPORTED)
 
 
@@ -226,3 +124,42 @@ def test_a_missing_or_broken_compiler_is_named(compiler, message, monkeypatch):
     model = toy_model()
     with pytest.raises(ToolMissing, match=message):
         run_c(model, model.test_vectors.elements)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "real"), [("float64", "float"), ("float64", "double"), ("uint8", "float"), ("int16", "double")]
+)
+def test_real_values_are_converted_as_in_python(dtype, real, tmp_path):
+    chain = random_chain(2, dtype=dtype, scale="standard", stream=True, head="regression", outputs=2)
+    fixed = chain.fixed
+    export_c(chain.model, tmp_path)
+    (tmp_path / "main.c").write_text("""
+        #include <stdio.h>
+        #include "tensim.h"
+        int main(void) {
+            TENSIM_REAL values[TENSIM_ELEMENTS], targets[TENSIM_TARGETS];
+            tensim_element sample[TENSIM_ELEMENTS];
+            tensim_workspace workspace;
+            tensim_result result;
+            while (fread(values, sizeof values, 1, stdin) == 1) {
+                printf("%d ", tensim_encode(values, sample));
+                sample[0] = 1;
+                tensim_encode_frame(values, sample);
+                for (int i = 0; i < TENSIM_ELEMENTS; i++) printf("%d ", sample[i]);
+                tensim_classify(sample, &workspace, &result);
+                tensim_values(&result, targets);
+                printf("%.17g %.17g ", (double)targets[0], (double)targets[1]);
+            }
+            return 0;
+        }""")
+    sources = [tmp_path / name for name in ("main.c", "tensim.c", "tensim_encode.c")]
+    program = compile_program(sources, [*SANITIZED, f"-DTENSIM_REAL={real}"])
+    X = chain.samples.astype(float)
+    X = np.concatenate([X, X + 0.5, X * -40.0, np.full_like(X[:1], np.inf)])
+    X = X.astype(np.float32 if real == "float" else np.float64)
+    elements, clipped = fixed.encode(X)
+    got = np.array(run_program(program, X.tobytes()).split(), float).reshape(len(X), -1)
+    np.testing.assert_array_equal(got[:, :-2], np.column_stack([clipped, elements.reshape(len(X), -1)]))
+    np.testing.assert_allclose(got[:, -2:], fixed.head.real(fixed.run(elements).scores), rtol=1e-6)
+    assert 0 < clipped.sum() < len(X)
+    assert run_program(program, np.full_like(X[0], np.nan).tobytes()).startswith(b"1 ")
