@@ -1,5 +1,6 @@
 """A trained model: what `train` returns and the model file holds."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from math import prod
 from typing import Any, Literal
@@ -54,29 +55,41 @@ class Model:
     def shape(self) -> tuple[int, ...]:
         return self.fixed.shape
 
-    def run(self, X: ArrayLike) -> Outcome:
-        """The integer reference on raw samples, in bounded memory. What the host clips is saturated."""
+    @property
+    def findings(self) -> dict[str, Any]:
+        """What training found, if the metadata says."""
+        found = self.metadata.get("training")
+        return found if isinstance(found, dict) else {}
+
+    def run(self, X: ArrayLike, backend: Backend = "fixed") -> Outcome:
+        """The integer reference or the float chain, on raw samples, each on its own."""
+        if backend not in ("fixed", "float"):
+            raise InputError(f"there is no back end called {backend!r}. Choose fixed or float.")
+        return self.run_on(self.fixed.run, X) if backend == "fixed" else self.predictor.run(self.checked(X))
+
+    def run_on(self, back_end: Callable[[IntArray], Outcome], X: ArrayLike) -> Outcome:
+        """`back_end` takes encoded samples, a bounded batch at a time. What the host clips is saturated."""
         samples = self.checked(X)
         parts = [self.fixed.run(np.empty((0, *self.shape), np.int64))]
         for rows in batches(len(samples), prod(self.shape)):
             elements, clipped = self.fixed.encode(samples[rows])
-            parts.append(self.fixed.run(elements).flagged(clipped))
+            parts.append(back_end(elements).flagged(clipped))
         return Outcome.joined(parts)
 
     def predict(self, X: ArrayLike, backend: Backend = "fixed") -> AnyArray:
-        """Each sample's label, as the hardware gives it or in floating point.
+        """Each sample's answer, as the hardware gives it or in floating point."""
+        return self.answers(self.run(X, backend))
 
-        For regression, the values: (n,) for one target, and otherwise (n, targets).
-        """
-        outcome = self._outcome(X, backend)
+    def predict_proba(self, X: ArrayLike, backend: Backend = "fixed") -> FloatArray:
+        """(n, classes), calibrated on samples that were held out in training."""
+        return self.probabilities(self.run(X, backend))
+
+    def answers(self, outcome: Outcome) -> AnyArray:
+        """The user's labels or, for regression, the values: (n,) for one target, else (n, targets)."""
         if not self.fixed.head.regression:
             return self.classes[outcome.labels]
         values = self.real_scores(outcome)
         return values[:, 0] if len(self.classes) == 1 else values
-
-    def predict_proba(self, X: ArrayLike, backend: Backend = "fixed") -> FloatArray:
-        """(n, classes), calibrated on samples that were held out in training."""
-        return self.probabilities(self._outcome(X, backend))
 
     def stream(self, smooth: int | None = None) -> Listener:
         """A fresh streaming call. `smooth` replaces the model's own."""
@@ -132,8 +145,3 @@ class Model:
             np.array_equal(fixed.run(vectors.elements).scores, vectors.scores),
             "it does not give its own test vectors' scores",
         )
-
-    def _outcome(self, X: ArrayLike, backend: Backend) -> Outcome:
-        if backend not in ("fixed", "float"):
-            raise InputError(f"there is no back end called {backend!r}. Choose fixed or float.")
-        return self.run(X) if backend == "fixed" else self.predictor.run(self.checked(X))

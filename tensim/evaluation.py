@@ -1,8 +1,14 @@
 """A model's answers on labelled data, in floating point and as the hardware gives them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from tensim.model.arrays import BoolArray, IntArray
+import numpy as np
+
+from tensim.model.arrays import AnyArray, BoolArray, FloatArray, IntArray
+from tensim.model.errors import InputError
+from tensim.model.stages import Outcome, smoothed
 from tensim.model.trained import Model
 from tensim.readers import Dataset
 from tensim.readers.labels import class_indices
@@ -14,17 +20,35 @@ class Evaluation:
     """Class indices, one a sample. A true class that the model lacks is -1, and counts as an error."""
 
     truth: IntArray
-    fixed: IntArray
+    outcome: Outcome  # of each sample on its own
+    steady: Outcome  # after the model's smoothing
     floating: IntArray
-    saturated: BoolArray
 
     @property
     def accuracy(self) -> float:
-        return float((self.fixed == self.truth).mean())
+        return float((self.outcome.labels == self.truth).mean())
+
+    @property
+    def steady_accuracy(self) -> float:
+        return float((self.steady.labels == self.truth).mean())
 
     @property
     def float_accuracy(self) -> float:
         return float((self.floating == self.truth).mean())
+
+    @property
+    def known(self) -> BoolArray:
+        return self.truth >= 0
+
+    @property
+    def rejected(self) -> float:
+        """The share flagged as unknown, among samples of the model's own classes."""
+        return float(self.outcome.unknown[self.known].mean())
+
+    @property
+    def caught(self) -> float | None:
+        """The share flagged as unknown, among samples of other classes."""
+        return None if self.known.all() else float(self.outcome.unknown[~self.known].mean())
 
     @property
     def summary(self) -> str:
@@ -33,15 +57,83 @@ class Evaluation:
 
     @property
     def notes(self) -> list[str]:
-        counts = {
-            "of a class that the model lacks, counted as wrong": int((self.truth < 0).sum()),
-            "past the calibrated range, and so saturated": int(self.saturated.sum()),
-        }
-        return [f"{counted(count, 'test sample')} {what}." for what, count in counts.items() if count]
+        strangers = _about(~self.known, "of a class that the model lacks, counted as wrong")
+        return strangers + _about_saturation(self.outcome)
+
+
+@dataclass(frozen=True)
+class Errors:
+    """True and predicted targets, (samples, targets), in the user's units."""
+
+    truth: FloatArray
+    values: FloatArray
+
+    @property
+    def rmse(self) -> FloatArray:
+        return np.asarray(np.sqrt(((self.values - self.truth) ** 2).mean(axis=0)))
+
+    @property
+    def mae(self) -> FloatArray:
+        return np.asarray(np.abs(self.values - self.truth).mean(axis=0))
+
+    @property
+    def r2(self) -> list[float | None]:
+        """None for a target that does not vary."""
+        pairs = zip(self.rmse.tolist(), self.truth.std(axis=0).tolist(), strict=True)
+        return [1 - (error / spread) ** 2 if spread else None for error, spread in pairs]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"rmse": self.rmse.tolist(), "mae": self.mae.tolist(), "r2": self.r2}
+
+
+@dataclass(frozen=True)
+class RegressionEvaluation:
+    outcome: Outcome
+    fixed: Errors
+    floating: Errors
+
+    @property
+    def notes(self) -> list[str]:
+        return _about_saturation(self.outcome)
 
 
 def evaluate(model: Model, dataset: Dataset) -> Evaluation:
     truth, outcome = class_indices(dataset, model.classes), model.run(dataset.X)
-    return Evaluation(
-        truth, outcome.labels, model.predictor.scores(dataset.X[:]).argmax(axis=1), outcome.saturated
+    return Evaluation(truth, outcome, steadied(model, dataset, outcome), model.run(dataset.X, "float").labels)
+
+
+def evaluate_regression(model: Model, dataset: Dataset) -> RegressionEvaluation:
+    truth, outcome = true_targets(dataset, model.classes), model.run(dataset.X)
+    return RegressionEvaluation(
+        outcome,
+        Errors(truth, model.real_scores(outcome)),
+        Errors(truth, model.run(dataset.X, "float").scores),
     )
+
+
+def steadied(model: Model, dataset: Dataset, outcome: Outcome, smooth: int | None = None) -> Outcome:
+    """As a device gives it, started afresh for each recording. `smooth` replaces the model's own."""
+    if dataset.windows is None:
+        return outcome
+    own = model.fixed.stream.smooth if model.fixed.stream else 1
+    return smoothed(outcome, dataset.windows.recording, smooth or own)
+
+
+def true_targets(dataset: Dataset, names: Sequence[Any] | AnyArray) -> FloatArray:
+    """(samples, targets), in the order of a model's `names` where the data names the same targets."""
+    targets = dataset.require_targets().reshape(len(dataset.X), -1)
+    if targets.shape[1] != len(names):
+        raise InputError(
+            f"{dataset.path}: it has {counted(targets.shape[1], 'target')}, but the model gives "
+            f"{len(names)}. Name them with --label."
+        )
+    found, wanted = ([str(name).casefold() for name in some] for some in (dataset.target_names, names))
+    return targets[:, list(map(found.index, wanted))] if sorted(found) == sorted(wanted) else targets
+
+
+def _about_saturation(outcome: Outcome) -> list[str]:
+    return _about(outcome.saturated, "past the calibrated range, and so saturated")
+
+
+def _about(samples: BoolArray, what: str) -> list[str]:
+    return [f"{counted(int(samples.sum()), 'test sample')} {what}."] if samples.any() else []

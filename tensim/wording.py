@@ -18,11 +18,40 @@ def counted(count: int, noun: str) -> str:
 
 
 def describe_model(model: "Model") -> str:
-    size = model.fixed.size
-    return (
-        f"{counted(size.landmarks, 'landmark')}, ranks {','.join(map(str, size.ranks))}, "
-        f"scaling {model.predictor.scaling.kind}, {'per-mode' if size.per_mode else 'joint'} similarity"
-    )
+    """The stages in their order, but for the paper's model, which is known by its landmarks."""
+    from tensim.model.checks import shape_text
+    from tensim.model.stages import Bands, Centring, Compression, Gain
+
+    fixed, parts = model.fixed, []
+    for stage, shape in zip(fixed.features, fixed.shapes[1:], strict=True):
+        match stage:
+            case Bands():
+                parts.append(f"{counted(shape[2], 'band')} in {counted(shape[0], 'step')}")
+            case Centring():
+                parts.append("mean removed")
+            case Gain():
+                parts.append("gain removed")
+            case Compression():
+                parts.append(f"compressed to {shape_text(shape)}")
+    if fixed.prototypes:
+        parts.append(counted(fixed.prototypes.feature_count, "prototype"))
+    scaling, landmarks = f"scaling {model.predictor.scaling.kind}", fixed.landmarks
+    if not landmarks:
+        return ", ".join([*parts, scaling])
+    parts += [counted(landmarks.count, "landmark"), f"ranks {','.join(map(str, landmarks.ranks))}", scaling]
+    return ", ".join([*parts, f"{'per-mode' if landmarks.per_mode else 'joint'} similarity"])
+
+
+def describe_errors(errors: Mapping[str, Any], target: int) -> str:
+    """From lists of `rmse`, `mae` and `r2`."""
+    r2 = errors["r2"][target]
+    sizes = f"RMS error {errors['rmse'][target]:.4g}, mean absolute error {errors['mae'][target]:.4g}"
+    return sizes if r2 is None else f"{sizes}, R2 {r2:.3f}"
+
+
+def describe_unknown(rejected: float, caught: float | None) -> str:
+    known = f"rejects {rejected:.1%} of known samples"
+    return known if caught is None else f"{known} and catches {caught:.1%} of unseen ones"
 
 
 def resource_use(used: Mapping[str, int], board: "Board") -> list[tuple[str, int, int]]:
@@ -43,8 +72,11 @@ def resource_rows(used: Mapping[str, int], board: "Board") -> list[tuple[str, st
 def describe_fit(fit: Mapping[str, Any]) -> str:
     """What training for a device cost, from the `fit` of an assessed model's findings."""
     free = fit["unconstrained"]
-    cost = f"cost {fit['cost']:.3f} in accuracy" if fit["cost"] > 0 else "cost no accuracy"
-    return (
-        f"fitting {fit['target']} {cost}: without its limits, {counted(free['landmarks'], 'landmark')} "
-        f"at ranks {','.join(map(str, free['ranks']))} give {free['accuracy']:.3f}"
-    )
+    measure, figure = ("R2", free["r2"]) if "r2" in free else ("accuracy", free["accuracy"])
+    cost = f"cost {fit['cost']:.3f} in {measure}" if fit["cost"] > 0 else f"cost no {measure}"
+    parts = []
+    if free["landmarks"]:
+        parts.append(f"{counted(free['landmarks'], 'landmark')} at ranks {','.join(map(str, free['ranks']))}")
+    if free.get("prototypes"):
+        parts.append(counted(free["prototypes"], "prototype"))
+    return f"fitting {fit['target']} {cost}: without its limits, {' and '.join(parts)} give {figure:.3f}"

@@ -26,11 +26,11 @@ from tensim.model.stages.predictor import FloatStage, Predictor
 from tensim.model.stages.prototypes import FloatPrototypes, PrototypeStage
 from tensim.model.stages.quantise import quantise
 from tensim.model.stages.scale import Scale, Scaling
-from tensim.model.stages.stream import Smoother, Stream
+from tensim.model.stages.stream import Smoother, Stream, smoothed
 
 __all__ = [
     "Bands", "Centring", "Compression", "FeatureStage", "FixedModel", "FloatBands", "FloatCentring",
     "FloatCompression", "FloatGain", "FloatHead", "FloatPrototypes", "FloatStage", "Gain", "Head", "Input",
     "LandmarkStage", "Landmarks", "Outcome", "Predictor", "PrototypeStage", "Scale", "Scaling", "Smoother",
-    "Stream", "Trace", "Units", "band_basis", "quantise",
+    "Stream", "Trace", "Units", "band_basis", "quantise", "smoothed",
 ]  # fmt: skip

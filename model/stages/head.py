@@ -36,6 +36,9 @@ class Outcome:
     def joined(cls, parts: Sequence["Outcome"]) -> "Outcome":
         return cls(*(np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(cls)))
 
+    def only(self, rows: slice) -> "Outcome":
+        return Outcome(*(getattr(self, each.name)[rows] for each in fields(self)))
+
     def flagged(self, saturated: BoolArray) -> "Outcome":
         """With these samples marked as saturated too."""
         return replace(self, saturated=self.saturated | saturated)

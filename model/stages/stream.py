@@ -1,10 +1,11 @@
 """A model that listens to an endless stream, and the rule that steadies its answers."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
-from tensim.model.arrays import AnyArray
+from tensim.model.arrays import AnyArray, IntArray
 from tensim.model.errors import InputError
 from tensim.model.stages.head import Outcome
 from tensim.model.stages.validity import Shape, require
@@ -24,6 +25,18 @@ class Stream:
         require(len(shape) == 2, "a stream's window is not frames x channels")
         require(1 <= self.hop <= MAX_HOP, "the stream's hop is out of range")
         require(1 <= self.smooth <= MAX_SMOOTH, "the stream's smoothing is out of range")
+
+
+def check_smooth(smooth: int, windows: bool = True, regression: bool = False) -> None:
+    if not isinstance(smooth, int | np.integer) or not 1 <= smooth <= MAX_SMOOTH:
+        raise InputError(f"smooth cannot be {smooth!r}. Give a whole number from 1 to {MAX_SMOOTH}.")
+    if smooth > 1 and regression:
+        raise InputError("--smooth steadies labels, and a regression gives values. Leave it out.")
+    if smooth > 1 and not windows:
+        raise InputError(
+            "--smooth steadies the windows of a recording, and these are whole samples. "
+            "Leave it out, or train with --window."
+        )
 
 
 class _Steadier:
@@ -50,11 +63,16 @@ class Smoother:
     """Steadies one recording's labels and unknown flags, each on its own. Scores are left as they are."""
 
     def __init__(self, smooth: int) -> None:
-        if not isinstance(smooth, int | np.integer) or not 1 <= smooth <= MAX_SMOOTH:
-            raise InputError(f"smooth cannot be {smooth!r}. Give a whole number from 1 to {MAX_SMOOTH}.")
+        check_smooth(smooth)
         self._labels, self._unknown = _Steadier(smooth), _Steadier(smooth)
 
     def push(self, outcome: Outcome) -> Outcome:
         return replace(
             outcome, labels=self._labels.push(outcome.labels), unknown=self._unknown.push(outcome.unknown)
         )
+
+
+def smoothed(outcome: Outcome, recordings: IntArray, smooth: int) -> Outcome:
+    """For the windows of several recordings, in order. `recordings` says whose each is."""
+    ends = pairwise([0, *np.flatnonzero(np.diff(recordings)) + 1, len(recordings)])
+    return Outcome.joined([Smoother(smooth).push(outcome.only(slice(*end))) for end in ends])

@@ -22,16 +22,17 @@ def with_notes(dataset: "Dataset") -> "Dataset":
 
 def load_with_data(model_path: Path, data_path: Path, reading: Reading) -> tuple["Model", "Dataset"]:
     """A model, and samples read as its training data was."""
-    from tensim.model.checks import checked_samples
     from tensim.model.file import load
-    from tensim.model.fixed.formats import Scaler
     from tensim.readers import naming, read_for_model
 
     model = load(model_path)
+    if model.fixed.stream and not (reading["hop"] or reading["length"]):
+        reading = reading | {"hop": model.fixed.stream.hop}
     dataset = with_notes(read_for_model(data_path, model.shape, model.metadata, **reading))
     with naming(data_path):
-        X = checked_samples(dataset.X)
-    if model.fixed.formats.scaler is not Scaler.HOST and X.dtype.kind == "f" and (X.round() != X).any():
+        model.checked(dataset.X)
+    values = dataset.windows.frames if dataset.windows else dataset.X[:]
+    if not model.fixed.input.host_scaled and values.dtype.kind == "f" and (values.round() != values).any():
         terminal.note(
             f"{data_path}: the model was trained on whole counts, so its input rounds these fractions."
         )

@@ -1,21 +1,21 @@
 """`tensim predict`."""
 
-import csv
-import json
-import sys
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
+from tensim.boards.pins import DEFAULT_BAUD
 from tensim.cli import terminal
-from tensim.cli.parameters import DataPath, Json, ModelPath, Port, Reading, reads_data
+from tensim.cli.parameters import Baud, DataPath, Json, ModelPath, Port, Reading, reads_data
 from tensim.cli.paths import load_with_data
 from tensim.model.errors import InputError
-from tensim.wording import counted, printable
 
 if TYPE_CHECKING:
-    from tensim.model.arrays import AnyArray, BoolArray
+    from tensim.model.arrays import IntArray
+    from tensim.model.stages import Outcome
     from tensim.model.trained import Model
 
 Backend = Literal["float", "fixed", "c", "rtl"]
@@ -30,93 +30,48 @@ def predict(
         Backend | None, Option(help="By default fixed, the integers that the hardware gives.")
     ] = None,
     port: Port = None,
-    files: Annotated[bool, Option("--files", help="Add a last column with each sample's file.")] = False,
+    baud: Baud = DEFAULT_BAUD,
+    smooth: Annotated[
+        int | None,
+        Option(metavar="N", help="Change the label after N equal windows in a row. By default the model's."),
+    ] = None,
+    files: Annotated[bool, Option("--files", help="Add a column with each sample's file.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Classify samples, and write labels and scores as CSV."""
-    from tensim.readers.labels import class_indices
-
+    """Give each sample's or window's label and scores, or its values, as CSV."""
     if port and backend:
         raise InputError("--port classifies on a board and --backend on this computer. Give one of them.")
+
+    from tensim.cli.prediction_output import show_predictions
+    from tensim.evaluation import steadied
+    from tensim.model.stages.stream import check_smooth
+
     model, dataset = load_with_data(model_path, data, reading)
-    scores, indices, saturated = _classify(model, dataset.X[:], backend or "fixed", port)
-    classes, labels = model.classes.tolist(), model.classes[indices].tolist()
-    names = [str(file) for file in dataset.files] if files else []
-
-    accuracy = None
-    with suppress(InputError):  # labels are not needed here, and may be placeholders
-        accuracy = float((class_indices(dataset, classes) == indices).mean())
-    if as_json:
-        values = {
-            "classes": classes,
-            "labels": labels,
-            "saturated": saturated.tolist(),
-            "scores": scores.tolist(),
-        }
-        step = 1.0 if backend == "float" else model.fixed.head.score_step
-        print(
-            json.dumps(
-                values | {"score_step": step, "accuracy": accuracy} | ({"files": names} if files else {})
-            )
-        )
+    if smooth is not None:
+        check_smooth(smooth, dataset.windows is not None, model.fixed.head.regression)
+    if backend in ("fixed", "float", None) and not port:
+        outcome = model.run(dataset.X, "float" if backend == "float" else "fixed")
     else:
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerow(
-            map(
-                _cell,
-                ["index", "label", "saturated", *(f"score_{name}" for name in classes), *["file"] * files],
-            )
-        )
-        for index, label in enumerate(labels):
-            last = map(_cell, names[index : index + 1])
-            writer.writerow([index, _cell(label), int(saturated[index]), *scores[index].tolist(), *last])
-    if saturated.any():
-        terminal.note(
-            f"{counted(int(saturated.sum()), 'sample')} went past the calibrated range and saturated."
-        )
-    if accuracy is not None:
-        terminal.progress(f"Accuracy against the data's own labels: {accuracy:.3f}")
+        with ExitStack() as opened:
+            outcome = model.run_on(_back_end(model, backend, port, baud, opened), dataset.X)
+    show_predictions(model, dataset, steadied(model, dataset, outcome, smooth), files, as_json)
 
 
-def _classify(
-    model: "Model", X: "AnyArray", backend: Backend, port: str | None
-) -> tuple["AnyArray", "AnyArray", "BoolArray"]:
-    """Scores, class indices and saturation flags."""
-    import numpy as np
-
-    from tensim.model.algebra.tensor import batches
-
-    if backend == "float":
-        scores = model.predictor.scores(X)
-        return scores, scores.argmax(axis=1), np.zeros(len(X), bool)
-    if backend == "fixed" and not port:
-        outcome = model.run(X)
-        return outcome.scores, outcome.labels, outcome.saturated
-
-    fixed = model.fixed
-    elements, clipped = np.empty(X.shape, np.int64), np.empty(len(X), bool)
-    for rows in batches(len(X), fixed.formats.elements):
-        elements[rows], clipped[rows] = fixed.encode(X[rows])
+def _back_end(
+    model: "Model", backend: Backend | None, port: str | None, baud: int, opened: ExitStack
+) -> Callable[["IntArray"], "Outcome"]:
     if port:
         from tensim.boards.host.driver import Connection
 
-        with Connection(port) as board:
-            outcome = board.classify(fixed, elements, terminal.progress)
-    elif backend == "c":
+        return partial(
+            opened.enter_context(Connection(port, baud=baud)).classify,
+            model.fixed,
+            progress=terminal.progress,
+        )
+    if backend == "c":
         from tensim.model.c_export import run_c
 
-        outcome = run_c(model, elements)
-    else:
-        from tensim.sim.verify import run_rtl
+        return partial(run_c, model.fixed)
+    from tensim.sim.verify import run_rtl
 
-        outcome = run_rtl(fixed, elements, progress=terminal.progress)
-    return outcome.scores, outcome.labels, outcome.saturated | clipped
-
-
-def _cell(value: object) -> str:
-    """Text that no spreadsheet runs as a formula and no terminal obeys."""
-    from tensim.readers.text import is_number
-
-    text = printable(str(value)) if sys.stdout.isatty() else str(value)
-    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and len(text) > 1 and not is_number(text)
-    return f"'{text}" if is_formula else text
+    return partial(run_rtl, model.fixed, progress=terminal.progress)

@@ -2,22 +2,27 @@
 
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from tensim import wording
 from tensim.boards.flow.record import Build
 from tensim.boards.table import Board
+from tensim.evaluation import evaluate, evaluate_regression
 from tensim.model.checks import shape_text
 from tensim.model.files import write_atomically
 from tensim.model.progress import Progress, silent
 from tensim.model.templates import templates_beside
 from tensim.model.trained import Model
 from tensim.readers import Dataset
-from tensim.report import charts
-from tensim.report.accuracy import measure_accuracy
+from tensim.report import charts, timeline
+from tensim.report.accuracy import measure_accuracy, stored_samples, worst_similarity_error
+from tensim.report.costs import cost_curve
 from tensim.report.hardware import compare_boards, measure_hardware
 from tensim.report.ranges import signal_ranges
 from tensim.timing.compare import Benchmark, microseconds, verdict
 from tensim.timing.cpu import BASELINES
+
+TIMED_SAMPLES = 200
 
 
 def write_report(
@@ -32,10 +37,12 @@ def write_report(
 ) -> None:
     """Without a `build`, a cached one is used, or else the plan. Without a `benchmark`, one is run."""
     progress("Measuring accuracy and signal ranges")
-    accuracy = measure_accuracy(model, dataset)
-    hardware = measure_hardware(model, dataset.X[:], board, build, benchmark, progress)
+    results = (_regression if model.fixed.head.regression else _classification)(model, dataset)
+    timed = dataset.X[:: -(-len(dataset.X) // TIMED_SAMPLES)]
+    hardware = measure_hardware(model, timed, board, build, benchmark, progress)
     progress("Drawing the page")
-    boards, found = compare_boards(model), model.metadata.get("training", {})
+    found, landmarks = model.findings, model.fixed.landmarks
+    costs, spectra = cost_curve(found), found.get("spectra")
     templates = templates_beside(__file__, html=True)
     templates.filters.update(
         us=lambda value: microseconds(value).replace(" us", "\N{NO-BREAK SPACE}\N{MICRO SIGN}s"),
@@ -50,19 +57,42 @@ def write_report(
         data_name=dataset.path.resolve().name,
         model=model,
         shape=shape_text(model.shape),
-        description=wording.describe_model(model),
+        wording=wording,
         found=found,
-        describe_fit=wording.describe_fit,
-        accuracy=accuracy,
+        **results,
+        dataset=dataset,
+        drawn_windows=timeline.DRAWN_WINDOWS,
+        stored_samples=stored_samples(model, dataset.X),
+        worst_error=worst_similarity_error(model, dataset.X, results["tested"].outcome.saturated),
         hardware=hardware,
         board=board,
-        boards=boards,
+        boards=compare_boards(model),
         baselines=BASELINES,
         verdict=verdict,
-        ranges=signal_ranges(model, dataset.X[:]),
-        curve=charts.landmark_chart(found, boards) if "landmark_curve" in found else None,
-        spectra=charts.spectrum_chart(found["spectra"], model.fixed.size.ranks)
-        if "spectra" in found
-        else None,
+        ranges=signal_ranges(model, dataset.X),
+        costs=costs,
+        cost_chart=costs and charts.cost_chart(costs),
+        spectra=spectra and landmarks and charts.spectrum_chart(spectra, landmarks.ranks),
     )
     write_atomically(path, page)
+
+
+def _classification(model: Model, dataset: Dataset) -> dict[str, Any]:
+    tested, windows = evaluate(model, dataset), dataset.windows
+    return {
+        "answers": "classification.html.j2",
+        "tested": tested,
+        "accuracy": measure_accuracy(tested, len(model.classes)),
+        "timeline": windows
+        and timeline.label_timeline(tested, model.classes.tolist(), windows, dataset.rate),
+    }
+
+
+def _regression(model: Model, dataset: Dataset) -> dict[str, Any]:
+    tested, names, windows = evaluate_regression(model, dataset), model.classes.tolist(), dataset.windows
+    return {
+        "answers": "regression.html.j2",
+        "tested": tested,
+        "scatter": charts.regression_chart(tested.fixed, names),
+        "timeline": windows and timeline.value_timeline(tested.fixed, names, windows, dataset.rate),
+    }

@@ -4,14 +4,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tensim.hw.plan import MAX_ORDER, small_plan
-from tensim.model.arrays import AnyArray, IntArray
+from tensim.model.arrays import IntArray
 from tensim.model.fixed.formats import OPERAND_BITS
 from tensim.model.fixed.logarithm import DISTANCE_BITS, DISTANCE_LIMIT
+from tensim.model.stages import Bands, Centring, Compression, Gain, Scale
 from tensim.model.trained import Model
+from tensim.model.windows import SampleArray
 
 TRACED_SAMPLES = 200
 SCORE_BITS = 32
+STAGE_RESULTS = {
+    Scale: "After scaling",
+    Bands: "Band levels",
+    Centring: "Without the mean",
+    Gain: "Without the gain",
+    Compression: "After compression",
+}
 
 
 @dataclass(frozen=True)
@@ -27,31 +35,25 @@ class SignalRange:
         return max(self.high, ~self.low, 0).bit_length() + self.signed
 
 
-def signal_ranges(model: Model, X: AnyArray) -> list[SignalRange]:
+def signal_ranges(model: Model, X: SampleArray) -> list[SignalRange]:
     """The integer reference's extremes at each stage, over samples spread evenly through `X`."""
-    fixed, formats = model.fixed, model.fixed.formats
-    energy_bits = small_plan(fixed).energy_bits if len(formats.shape) <= MAX_ORDER else None
-    extremes: dict[tuple[str, int, bool], list[int]] = {}
+    fixed, port = model.fixed, model.fixed.input.port
+    extremes: dict[tuple[int, str, int, bool], list[int]] = {}
 
-    def see(name: str, bits: int, signed: bool, *arrays: IntArray) -> None:
-        ends = [int(end) for array in arrays if array.size for end in (array.min(), array.max())]
-        extremes.setdefault((name, bits, signed), []).extend(ends)
-
-    for sample in X[:: -(-len(X) // TRACED_SAMPLES)]:
-        elements = fixed.encode(sample[np.newaxis])[0]
+    for row in range(0, len(X), -(-len(X) // TRACED_SAMPLES)):
+        elements = fixed.encode(X[row : row + 1])[0]
         trace = fixed.trace(elements)
-        assert trace.landmarks
-        see("Input", formats.port.bits, formats.port.signed, elements)
-        if formats.scaler_entries:
-            see("Scaled input", formats.stored.bits, formats.stored.signed, trace.tensors[-1])
-        if energy_bits:
-            see("Slice energies", energy_bits, True, *trace.landmarks.energies)
-        see(
-            "Sums of terms",
-            DISTANCE_BITS,
-            False,
-            trace.landmarks.distances[trace.landmarks.distances < DISTANCE_LIMIT],
-        )
-        see("Similarities", OPERAND_BITS, True, trace.similarities)
-        see("Scores", SCORE_BITS, True, trace.outcome.scores)
-    return [SignalRange(*key, min(ends), max(ends)) for key, ends in extremes.items() if ends]
+        signals: list[tuple[str, int, bool, IntArray]] = [("Input", port.bits, port.signed, elements)]
+        for stage, tensor in zip(fixed.features, trace.tensors[1:], strict=True):
+            signals.append((STAGE_RESULTS[type(stage)], OPERAND_BITS, True, tensor))
+        if trace.landmarks:
+            sums = trace.landmarks.distances
+            signals.append(("Sums of terms", DISTANCE_BITS, False, sums[sums < DISTANCE_LIMIT]))
+        if trace.prototypes:
+            signals.append(("After whitening", OPERAND_BITS, True, trace.prototypes.z))
+        signals.append(("Similarities", OPERAND_BITS, True, trace.similarities))
+        signals.append(("Scores", SCORE_BITS, True, trace.outcome.scores))
+        for place, (name, bits, signed, values) in enumerate(signals):
+            ends = [int(np.min(values)), int(np.max(values))] if values.size else []
+            extremes.setdefault((place, name, bits, signed), []).extend(ends)
+    return [SignalRange(*key[1:], min(ends), max(ends)) for key, ends in extremes.items() if ends]

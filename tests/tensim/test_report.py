@@ -8,9 +8,10 @@ from toy import toy_data, toy_model
 
 from tensim.boards.planning import estimate, fits
 from tensim.boards.table import BOARDS
+from tensim.evaluation import evaluate
 from tensim.readers import read_dataset
 from tensim.report import write_report
-from tensim.report.accuracy import measure_accuracy
+from tensim.report.accuracy import measure_accuracy, worst_similarity_error
 from tensim.report.hardware import compare_boards
 from tensim.report.ranges import signal_ranges
 
@@ -65,19 +66,19 @@ def test_a_shape_that_no_board_takes_still_gets_a_page(page):
     shape = (2, 2, 2, 2, 2)
     html = page(replace(toy_model(shape), metadata={}), *toy_data(shape))
     assert "Does not fit" in html and "order 1 to 4" in html and "Cycles by stage" not in html
-    assert "landmarks include 6 of these samples" in html
+    assert "prototypes include 6 of these samples" in html
 
 
 def test_accuracy_shows_where_fixed_point_departs(dataset):
     model, (X, y) = toy_model(landmarks=24), toy_data(samples=9, seed=1)
-    assert measure_accuracy(model, dataset(X, y)).differing_labels == 0
+    assert measure_accuracy(evaluate(model, dataset(X, y)), 3).differing_labels == 0
     swapped = replace(
-        model.fixed, head=replace(model.fixed.head, weights=model.fixed.paper.weights[:, [1, 0, 2]])
+        model.fixed, head=replace(model.fixed.head, weights=model.fixed.head.weights[:, [1, 0, 2]])
     )
-    found = measure_accuracy(replace(model, fixed=swapped), dataset(X, y))
+    found = measure_accuracy(evaluate(replace(model, fixed=swapped), dataset(X, y)), 3)
     assert found.matrices == [[[0, 3, 0], [3, 0, 0], [0, 0, 3]], [[3, 0, 0], [0, 3, 0], [0, 0, 3]]]
     assert (found.differing_labels, found.mistakes) == (6, [(0, 1, 3), (1, 0, 3)])
-    assert 0 < found.worst_k_error < 0.02
+    assert 0 < worst_similarity_error(model, X, np.zeros(9, bool)) < 0.02
 
 
 def test_the_most_landmarks_fit_and_one_more_does_not():
