@@ -71,7 +71,7 @@ def _back_end(
     if backend == "c":
         from tensim.model.c_export import run_c
 
-        return partial(run_c, model.fixed)
+        return partial(run_c, model)
     from tensim.sim.verify import run_rtl
 
     return partial(run_rtl, model.fixed, progress=terminal.progress)
