@@ -2,7 +2,9 @@
 
 import re
 
+from amaranth import Signal, Value
 from amaranth.back import verilog
+from amaranth.hdl._ir import PortDirection
 from amaranth.lib import wiring
 
 _LOOP_LIMIT = 4096  # Quartus refuses longer loops by default
@@ -13,8 +15,26 @@ _ZEROED_MEMORY = re.compile(
 )
 
 
+def ports_of(component: wiring.Component) -> list[tuple[str, Signal, PortDirection]]:
+    """Amaranth's own list, less the constant `ready` of a stream that always is, which it cannot convert."""
+    return [
+        (
+            "__".join(map(str, path)),
+            signal,
+            PortDirection.Input if member.flow is wiring.In else PortDirection.Output,
+        )
+        for path, member, value in component.signature.flatten(component)
+        if isinstance(signal := Value.cast(value), Signal)
+    ]
+
+
 def to_verilog(component: wiring.Component, name: str) -> str:
-    text: str = verilog.convert(component, name=name, emit_src=False)
+    return with_clearing_loops(
+        verilog.convert(component, name=name, ports=ports_of(component), emit_src=False)
+    )
+
+
+def with_clearing_loops(text: str) -> str:
     return _ZEROED_MEMORY.sub(_as_loops, text)
 
 

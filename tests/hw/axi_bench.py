@@ -1,6 +1,6 @@
 """Drives the exported core with cocotbext-axi, which shares no code with the project's own drivers."""
 
-from itertools import count
+import itertools
 from random import Random
 
 import cocotb
@@ -14,7 +14,7 @@ from tensim.sim.benches.job import read_job, report
 def driver(kind, dut, prefix):
     end = kind(AxiStreamBus.from_prefix(dut, prefix), dut.aclk, dut.aresetn, False, byte_lanes=1)
     random = Random(prefix)
-    end.set_pause_generator(random.random() < 0.3 for _ in count())
+    end.set_pause_generator(random.random() < 0.3 for _ in itertools.count())
     return end
 
 
@@ -28,15 +28,15 @@ async def packets(dut):
     await ClockCycles(dut.aclk, 2)
     dut.aresetn.value = 1
 
-    async def answers(packets):
+    async def answers(packets, count):
         for packet in packets:
             await sample.send(packet)
-        return [list((await with_timeout(result.recv(), 100, "us")).tdata) for _ in packets]
+        return [list((await with_timeout(result.recv(), 1000, "us")).tdata) for _ in range(count)]
 
-    before = await answers(job["before"])
+    before = await answers(*job["before"])
     await model.send(job["image"])
-    await with_timeout(RisingEdge(dut.loaded), 100, "us")
-    after = await answers(job["after"])
+    await with_timeout(RisingEdge(dut.loaded), 1000, "us")
+    after = await answers(*job["after"])
     await ClockCycles(dut.aclk, 100)
     assert result.empty() and sample.idle() and not dut.busy.value
     report([before, after])

@@ -1,0 +1,109 @@
+"""An export's files: the core, a model's image, test vectors, a testbench, scripts and a page about them."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from tensim.hw.export.design import RECORD, ExportedCore
+from tensim.hw.export.tidy import tidy_verilog
+from tensim.hw.lib.families import Family
+from tensim.hw.ports import wishbone
+from tensim.hw.program import VERDICT, result_words
+from tensim.model.arrays import IntArray
+from tensim.model.exports import DEFAULT_NAME, STAMP, own_file, write_export
+from tensim.model.fixed.arithmetic import RAIL
+from tensim.model.stages import FixedModel
+from tensim.model.templates import templates_beside
+from tensim.model.trained import Model
+
+_SYNTHESIS_OPTIONS = {"ice40": "-dsp", "ecp5": ""}
+_STREAM_RESULTS = 4  # that the testbench waits for
+
+
+def export_image(
+    words: Sequence[int], fixed: FixedModel, directory: Path, name: str = DEFAULT_NAME
+) -> list[Path]:
+    """An image for a bitstream or a core that exists: as text, and as the bytes that a link carries."""
+    files: dict[str, str | bytes] = {
+        "image.hex": _hex(words, 16),
+        "image.bin": np.array(words, "<u2").tobytes(),
+    }
+    if fixed.input.host_scaled:
+        files["image_scaling.csv"] = _scaling_table(fixed)
+    return write_export(
+        directory, name, "image", {own_file(name, file): data for file, data in files.items()}
+    )
+
+
+def export_verilog(
+    model: Model,
+    core: ExportedCore,
+    family: Family,
+    cell_limits: Mapping[str, int],
+    directory: Path,
+    name: str = DEFAULT_NAME,
+) -> list[Path]:
+    """The synthesis script fails if the core needs more of a cell than `cell_limits` allows."""
+    fixed, module, file = model.fixed, f"{name}_core", partial(own_file, name)
+    program = core.program(fixed)
+    packing, image = core.packing(program), program.image()
+    packets, results = _test_vectors(model)
+    port_bits = packing.word_elements * packing.element_bits if core.serialised else core.geometry.port_bits
+    context = {
+        "name": name, "module": module, "file": file, "stamp": STAMP, "core": core, "fixed": fixed,
+        "program": program, "packing": packing, "port_bits": port_bits, "image_words": len(image),
+        "packets": len(packets), "packet_words": len(packing.words(packets[0])), "results": len(results),
+        "rail": RAIL, "verdict": VERDICT, "wishbone": wishbone, "cell_limits": cell_limits,
+        "synthesis": family.synthesis(module, _SYNTHESIS_OPTIONS[family.name]),
+        # As JSON in a code block, a label stays on one line and is never markup.
+        "labels": [json.dumps(label, ensure_ascii=False) for label in model.classes.tolist()],
+    }  # fmt: skip
+    templates = {"testbench.v": f"testbench_{core.bus}.v", "synth.ys": "synth.ys", "README.md": "README.md"}
+    if core.bus == "wishbone":
+        templates["litex_core.py"] = "litex_core.py"
+    environment = templates_beside(__file__)
+    files = {
+        RECORD: core.record(),
+        "model.hex": _hex(image, 16),
+        "samples.hex": _hex((word for packet in packets for word in packing.words(packet)), port_bits),
+        "results.hex": _hex((word for result in results for word in result), 32),
+        **{
+            made: environment.get_template(f"{source}.j2").render(context)
+            for made, source in templates.items()
+        },
+        **({"scaling.csv": _scaling_table(fixed)} if fixed.input.host_scaled else {}),
+    }
+    component = core.component(family, None if fixed.stream else program.packing.sample_words)
+    verilog = f"// {STAMP}.\n{tidy_verilog(component, module)}"
+    named = {f"{module}.v": verilog} | {file(general): text for general, text in files.items()}
+    return write_export(directory, name, "verilog", named)
+
+
+def _test_vectors(model: Model) -> tuple[IntArray, list[list[int]]]:
+    """Packets of elements, and the words of each result. A stream has one packet, of the vectors' frames."""
+    fixed, packets = model.fixed, model.test_vectors.elements
+    if fixed.stream:
+        window, channels = fixed.shape
+        frames = np.resize(packets, (window + (_STREAM_RESULTS - 1) * fixed.stream.hop, channels))
+        packets, outcome = frames[None], fixed.run_stream(frames)
+    else:
+        outcome = fixed.run(packets)
+    return packets, [result_words(outcome, index) for index in range(len(outcome.labels))]
+
+
+def _hex(words: Iterable[int], bits: int) -> str:
+    """For `$readmemh`."""
+    return "".join(f"{word:0{bits // 4}x}\n" for word in words)
+
+
+def _scaling_table(fixed: FixedModel) -> str:
+    """A row for each element of a sample, or of a stream's frame."""
+    shape = fixed.shape[1:] if fixed.stream else fixed.shape
+    columns = (
+        np.resize(values, shape).ravel().tolist() for values in (fixed.input.offset, fixed.input.divisor)
+    )
+    rows = (f"{offset!r},{divisor!r}\n" for offset, divisor in zip(*columns, strict=True))
+    return "offset,divisor\n" + "".join(rows)

@@ -1,0 +1,192 @@
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from chains import random_chain
+from geometries import SMALL, WIDE
+from toy import toy_data, toy_model
+
+import tensim
+from tensim.boards import exporting
+from tensim.boards.flow.yowasp import run_tool
+from tensim.boards.table import BOARDS
+from tensim.hw import legacy
+from tensim.hw.export import read_core
+from tensim.hw.program import compile_model, result_words
+from tensim.model.errors import CheckFailed
+from tensim.model.fixed.formats import Form
+from tensim.sim.runner import run_bench
+
+NO_MODEL, WRONG_LENGTH = [1 << 17], [1 << 18]
+ICEBREAKER, ULX3S = BOARDS["icebreaker"], BOARDS["ulx3s-25f"]
+LEGACY = Path(__file__).with_name("data") / "legacy"
+
+
+@pytest.fixture(scope="module")
+def model():
+    labels = ['*/ "café" `x`', "=1+1", "<b>\n# two"]
+    return toy_model((3, 5), labels=labels, landmarks=3, scale="standard", forms=(Form.GRAM, Form.PROJECTION))
+
+
+@pytest.fixture(scope="module")
+def folder(model, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("export") / "my core"
+    assert sorted(export_core(model, ICEBREAKER, SMALL, folder)) == sorted(folder.glob("[!.]*"))
+    return folder
+
+
+@pytest.fixture
+def icarus(quick_simulator):
+    if quick_simulator != "icarus":
+        pytest.skip("the page's command needs Icarus")
+
+
+def export_core(model, board, geometry, folder, name="tensim", bus="axi"):
+    return exporting.export_core(model, exporting.core_for(model.fixed, board, geometry, bus), folder, name)
+
+
+def words(path):
+    return [int(word, 16) for word in path.read_text().split()]
+
+
+def over_axi(folder, before, after, simulator):
+    """`before` the image and `after` it: packets to send, and how many answers to wait for."""
+    job = {"image": words(folder / "model.hex"), "before": before, "after": after}
+    sources = {"core.v": (folder / "tensim_core.v").read_text()}
+    return run_bench(
+        sources, Path(__file__).with_name("axi_bench.py"), job, top="tensim_core", simulator=simulator
+    )
+
+
+def run_testbench(folder, page="README.md"):
+    command = re.search(r"^    (iverilog .*)", (folder / page).read_text(), re.M).group(1)
+    return subprocess.run(command, shell=True, cwd=folder, capture_output=True, text=True)
+
+
+def assert_lint_clean(verilator, path):
+    done = subprocess.run([verilator.program, "--lint-only", path], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_axi_packets_of_the_right_and_wrong_lengths(model, folder, quick_simulator):
+    count = len(model.test_vectors.scores)
+    samples, results = (
+        np.reshape(words(folder / name), (count, -1)).tolist() for name in ("samples.hex", "results.hex")
+    )
+    assert (
+        np.array(results, np.uint32)[:, :-1].astype(np.int32).tolist() == model.test_vectors.scores.tolist()
+    )
+    first = samples[0]
+    sent = [*samples[:2], first[:-1], samples[1], [*first, 0], first[:1], first * 20, samples[2]]
+    before, after = over_axi(folder, ([first, first * 2, first], 3), (sent, len(sent)), quick_simulator)
+    assert before == [NO_MODEL, WRONG_LENGTH, NO_MODEL]
+    assert after == [*results[:2], WRONG_LENGTH, results[1], *[WRONG_LENGTH] * 3, results[2]]
+
+
+def test_a_stream_takes_packets_of_whole_frames_and_starts_afresh_after_another(tmp_path, quick_simulator):
+    chain = random_chain(
+        1, stream=True, shape=(6, 3), features=(), hop=2, smooth=2, dtype="int16", landmarks=0
+    )
+    export_core(chain.model, ICEBREAKER, SMALL, tmp_path)
+    frames = chain.fixed.input.encode(chain.recording(10))[0]
+    outcome, sent = chain.fixed.run_stream(frames), compile_model(chain.fixed, SMALL).packing.words(frames)
+    results = [result_words(outcome, index) for index in range(3)]
+    packets = [sent[:3], sent[3:21], [*sent[21:], 0], sent]
+    before, after = over_axi(tmp_path, ([sent[:4]], 1), (packets, 7), quick_simulator)
+    assert (before, after) == ([NO_MODEL], [*results, WRONG_LENGTH, *results])
+
+
+def test_the_pages_command_passes_and_can_fail(folder, icarus, tmp_path):
+    shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+    done = run_testbench(tmp_path)
+    assert (done.returncode, done.stdout[:4]) == (0, "PASS")
+    (tmp_path / "results.hex").write_text("00000001\n" + (folder / "results.hex").read_text()[9:])
+    done = run_testbench(tmp_path)
+    assert done.returncode and done.stdout.startswith("FAIL: result word 0")
+
+
+def test_the_core_is_self_contained_and_clean(folder, verilator):
+    assert not re.search(
+        r"SB_|MULT18|DP16KD|\$readmem|`include|lint_off|\.py", (folder / "tensim_core.v").read_text()
+    )
+    assert_lint_clean(verilator, folder / "tensim_core.v")
+
+
+def test_two_named_exports_share_a_folder_and_a_design(folder, icarus, verilator, tmp_path):
+    shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+    chain = random_chain(
+        2, stream=True, shape=(4, 5), features=(), dtype="int16", head="regression", landmarks=0
+    )
+    export_core(chain.model, ULX3S, WIDE, tmp_path, "left", "wishbone")
+    assert run_testbench(tmp_path, "left_README.md").stdout.startswith("PASS")
+    assert_lint_clean(verilator, tmp_path / "left_core.v")
+    modules = [
+        re.findall(r"^module (\S+?) ?\(", (tmp_path / f"{name}_core.v").read_text(), re.M)
+        for name in ("left", "tensim")
+    ]
+    assert modules[0][0] == "left_core" and not set(modules[0]) & set(modules[1])
+    assert (read_core(tmp_path, "left").geometry, read_core(tmp_path).geometry) == (WIDE, SMALL)
+
+
+def test_a_version_1_model_keeps_its_port(icarus, tmp_path):
+    model, recorded = tensim.load(LEGACY / "narrow.tsim"), json.loads((LEGACY / "recorded.json").read_text())
+    old = [
+        legacy.unpack_plan(bytes.fromhex(one["plan"]))
+        for one in recorded["images"]
+        if one["model"] == "narrow.tsim"
+    ]
+    for board, plan in zip((ICEBREAKER, ULX3S), old, strict=False):
+        export_core(model, board, SMALL, tmp_path / board.name)
+        verilog = (tmp_path / board.name / "tensim_core.v").read_text()
+        assert f"input [{8 * plan.word_elements - 1}:0] s_axis_sample_tdata" in verilog
+        sample_words = len(words(tmp_path / board.name / "samples.hex")) // len(model.test_vectors.scores)
+        assert sample_words == plan.sample_words
+    assert old[1].word_elements == 8
+    assert run_testbench(tmp_path / ULX3S.name).stdout.startswith("PASS")
+    with pytest.raises(CheckFailed, match="runs of 108 elements of 8 bits"):
+        read_core(tmp_path / ULX3S.name).program(toy_model().fixed)
+
+
+def test_the_script_infers_the_ice40s_single_port_ram_and_multipliers(folder, tmp_path):
+    shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+    run_tool(["yosys", "-q", "synth.ys"], tmp_path)
+    cells = json.loads((tmp_path / "tensim_core.json").read_text())["modules"]["tensim_core"][
+        "cells"
+    ].values()
+    kinds = [cell["type"] for cell in cells]
+    assert kinds.count("SB_SPRAM256KA") == SMALL.lanes <= kinds.count("SB_MAC16")
+
+
+def test_the_litex_example_answers_and_interrupts(model, tmp_path, quick_simulator):
+    export_core(model, ICEBREAKER, SMALL, tmp_path, bus="wishbone")
+    soc = Path(__file__).with_name("litex_soc.py")
+    subprocess.run([sys.executable, soc, tmp_path], cwd=tmp_path, check=True, capture_output=True)
+    count = len(model.test_vectors.scores)
+    sample, result = (
+        np.reshape(words(tmp_path / name), (count, -1))[0].tolist() for name in ("samples.hex", "results.hex")
+    )
+    job = json.loads((tmp_path / "addresses.json").read_text()) | {
+        "image": words(tmp_path / "model.hex"),
+        "sample": sample,
+    }
+    sources = {name: (tmp_path / name).read_text() for name in ("soc.v", "tensim_core.v")}
+    answers = run_bench(sources, soc.with_name("litex_bench.py"), job, top="soc", simulator=quick_simulator)
+    assert answers == [NO_MODEL, result, WRONG_LENGTH, result]
+
+
+def test_the_scaling_table_gives_the_references_input(model, folder):
+    offset, divisor = np.loadtxt(folder / "scaling.csv", delimiter=",", skiprows=1).T
+    X, _ = toy_data(model.shape, seed=1)
+    sent = np.clip(np.rint((X.reshape(len(X), -1) - offset) / divisor), -32767, 32767)
+    assert sent.tolist() == model.fixed.encode(X)[0].reshape(len(X), -1).tolist()
+
+
+def test_the_page_has_the_timing_and_labels_as_text(model, folder):
+    page = (folder / "README.md").read_text(encoding="utf-8")
+    assert f"takes {compile_model(model.fixed, SMALL).cycles} clocks" in page
+    assert '\n    0  "*/ \\"café\\" `x`"\n    1  "<b>\\n# two"\n    2  "=1+1"\n' in page
