@@ -1,171 +1,185 @@
-"""Checking each of the core's blocks on its own: reference values go in, under stalls on both sides."""
+"""Checking the engine's arithmetic a component at a time: reference values go in, one a clock."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from amaranth import Module
-from amaranth.lib import stream, wiring
-from amaranth.lib.wiring import In, Out
+from amaranth.lib import wiring
 
-from tensim.hw.array import MultiplierArray
-from tensim.hw.distances import DistanceAccumulator
-from tensim.hw.image import SATURATED_BIT, in_slots, model_image, result_words, sample_words
-from tensim.hw.loader import Loader
-from tensim.hw.logarithm import SimilarityUnit, TermUnit
-from tensim.hw.plan import Plan
-from tensim.hw.probes import Probe, expected_probes
-from tensim.hw.scaler import InputScaler
-from tensim.hw.schedule import cycles
-from tensim.hw.verdict import Verdict
+from tensim.hw.engine.accumulator import Accumulator
+from tensim.hw.engine.lanes import LaneGroup
+from tensim.hw.engine.logarithm import RATIO, Logarithm, SimilarityUnit, TermUnit
+from tensim.hw.lib.families import PORTABLE
+from tensim.hw.program import Geometry
+from tensim.hw.program.timing import SLOT_PERIOD, timing_of
 from tensim.model.arrays import IntArray
+from tensim.model.fixed import logarithm
 from tensim.model.progress import Progress, silent
 from tensim.model.stages import FixedModel, Trace
+from tensim.model.stages.landmarks import LEFT_OUT, levels_of
 from tensim.sim.runner import run_bench
 
-BENCH = "tensim.sim.benches.blocks"
-STALL = 0.3
+BENCH = "tensim.sim.benches.vectors"
+_FIRST_CLOCK = 8  # leaves room for inputs that lead
+_MOST_VALUES = 2000  # for one component
+_LONGEST_ROW = 64
 
 
 class Blocks(wiring.Component):
-    """The blocks side by side, sharing only the loaded model. Each stream is a port, `BLOCK_STREAM`."""
+    """The components side by side. Each of their ports is a port here, `BLOCK_PORT`."""
 
-    def __init__(self, plan: Plan) -> None:
-        self._blocks: dict[str, Any] = {
-            "loader": Loader(plan),
-            "array": MultiplierArray(plan),
-            "terms": TermUnit(plan.energy_bits, plan.term_units, plan.compact),
-            "distances": DistanceAccumulator(plan),
-            "similarity": SimilarityUnit(plan.compact),
-            "verdict": Verdict(plan.capacity.classes),
-            **({"scaler": InputScaler(plan)} if plan.formats.scaler_entries else {}),
-        }
-        self._streams = {
-            f"{name}_{port}": (getattr(block, port), member.flow)
+    def __init__(self, geometry: Geometry) -> None:
+        kinds = {
+            "lanes": LaneGroup, "logarithm": Logarithm, "terms": TermUnit, "accumulator": Accumulator,
+            "similarity": SimilarityUnit,
+        }  # fmt: skip
+        self._blocks = {name: kind(geometry, PORTABLE) for name, kind in kinds.items()}
+        super().__init__({
+            f"{name}_{port}": member
             for name, block in self._blocks.items()
             for port, member in block.signature.members.items()
-            if member.is_signature and "payload" in member.signature.members
-        }
-        super().__init__({
-            name: (In if flow is In else Out)(stream.Signature(inner.payload.shape()))
-            for name, (inner, flow) in self._streams.items()
         })  # fmt: skip
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        blocks, loader = self._blocks, self._blocks["loader"]
-        for name, block in blocks.items():
+        for name, block in self._blocks.items():
             m.submodules[name] = block
-        for name, (inner, flow) in self._streams.items():
-            source, sink = (getattr(self, name), inner) if flow is In else (inner, getattr(self, name))
-            m.d.comb += [
-                sink.valid.eq(source.valid),
-                sink.payload.eq(source.payload),
-                source.ready.eq(sink.ready),
-            ]
-        m.d.comb += [blocks[name].header.eq(loader.header) for name in ("array", "distances")]
-        m.d.comb += blocks["array"].write.eq(loader.lanes)
-        if "scaler" in blocks:
-            m.d.comb += blocks["scaler"].table.eq(loader.table)
+            for port, member in block.signature.members.items():
+                outer, inner = getattr(self, f"{name}_{port}"), getattr(block, port)
+                m.d.comb += outer.eq(inner) if member.flow is wiring.Out else inner.eq(outer)
         return m
 
 
-def _packed(*fields: tuple[IntArray | Sequence[int], int]) -> list[int]:
-    """A payload a beat, from fields given as (values, bits); a field may hold several values a beat."""
-    beats = len(fields[-1][0])
-    payloads, shift = [0] * beats, 0
-    for values, bits in fields:
-        for column in np.reshape(values, (beats, -1)).T.tolist():
-            payloads = [
-                payload | (value & (1 << bits) - 1) << shift
-                for payload, value in zip(payloads, column, strict=True)
-            ]
-            shift += bits
-    return payloads
+class _Expected(NamedTuple):
+    clock: int
+    port: str
+    value: int
+    place: str
 
 
-def _ends(lengths: Sequence[int]) -> IntArray:
-    """1 at the last beat of each run."""
-    return np.concatenate([np.arange(length) == length - 1 for length in lengths]).astype(np.int64)
+class _Script:
+    """What each component is given in each clock, and what it must give."""
+
+    def __init__(self, geometry: Geometry) -> None:
+        self._geometry, self._timing = geometry, timing_of(geometry)
+        self.inputs: dict[int, dict[str, int]] = defaultdict(dict)
+        self.expected: list[_Expected] = []
+
+    def _give(self, clock: int, block: str, **values: int) -> None:
+        self.inputs[_FIRST_CLOCK + clock] |= {f"{block}_{port}": int(value) for port, value in values.items()}
+
+    def _expect(self, clock: int, port: str, value: int, place: str) -> None:
+        self.expected.append(_Expected(_FIRST_CLOCK + clock, port, int(value), place))
+
+    def lanes(self, rows: IntArray) -> None:
+        """Each row of operands against a seeded, full-range vector in every lane."""
+        lanes, timing, length = self._geometry.lanes, self._timing, rows.shape[1]
+        vectors = np.random.default_rng(0).integers(-(1 << 15), 1 << 15, (lanes, length))
+        every_column = sum(1 << 16 * column for column in range(self._geometry.groups))
+        for clock, ((lane, address), word) in enumerate(np.ndenumerate(vectors)):
+            self._give(
+                clock, "lanes", address=address, writes=1 << lane, columns=(int(word) & 0xFFFF) * every_column
+            )
+        period = max(length, lanes)
+        for index, row in enumerate(rows[: _MOST_VALUES // period]):
+            first = vectors.size + timing.ram + index * period
+            for step, operand in enumerate(row):
+                self._give(first + step - timing.ram, "lanes", address=step)
+                self._give(first + step, "lanes", operand=operand, valid=1, ends_row=step == length - 1)
+            ended = first + length - 1 + timing.slack + timing.sum
+            for lane, total in enumerate(vectors @ row):
+                self._expect(ended + lane, "lanes_sum", total, f"row {index}, lane {lane}")
+
+    def logarithms(self, totals: IntArray) -> None:
+        for clock, total in enumerate(totals[totals > 0][:_MOST_VALUES]):
+            self._give(clock, "logarithm", total=total)
+            ratio = _ratio(logarithm.log2(total[None])[0], True)
+            self._expect(
+                clock + self._timing.logarithm, "logarithm_ratio", ratio, f"the logarithm of {total}"
+            )
+
+    def terms(self, ratios: IntArray, energies: IntArray, levels: IntArray, terms: IntArray) -> None:
+        latency = self._timing.term - self._timing.logarithm
+        for clock, (ratio, energy, level, term) in enumerate(
+            np.c_[ratios, energies, levels, terms][:_MOST_VALUES]
+        ):
+            self._give(clock, "terms", ratio=_ratio(ratio, energy > 0), left_out=level == LEFT_OUT)
+            self._expect(clock + latency, "terms_term", term, f"term {clock}")
+
+    def sums(self, rows: IntArray) -> None:
+        """Each row is summed in a slot."""
+        clock = 0
+        for index, row in enumerate(rows[: max(1, _MOST_VALUES // rows.shape[1])]):
+            slot = index % self._geometry.slots
+            for place, (addend, total) in enumerate(zip(row, row.cumsum(), strict=True)):
+                self._give(clock, "accumulator", slot=slot)
+                self._give(clock + 1, "accumulator", recalls=place > 0, takes_sum=1, sum=addend)
+                self._give(clock + 3, "accumulator", write=1, write_slot=slot)
+                self._expect(clock + 3, "accumulator_total", total, f"sum {index}, term {place}")
+                clock += SLOT_PERIOD
+
+    def similarities(self, distances: IntArray) -> None:
+        latency, drop = self._timing.similarity - self._timing.logarithm, logarithm.DISTANCE_DROP
+        kept = distances[:_MOST_VALUES] >> drop << drop
+        table = np.c_[kept, logarithm.log2(np.maximum(kept, 1)), logarithm.similarity(kept)]
+        for clock, (distance, level, similarity) in enumerate(table):
+            self._give(clock, "similarity", ratio=_ratio(level, distance > 0))
+            self._expect(clock + latency, "similarity_similarity", similarity, f"distance {distance}")
 
 
-def _inputs(
-    plan: Plan, fixed: FixedModel, trace: Trace, sample: int, probes: dict[str, Probe]
-) -> dict[str, list[int]]:
-    size = fixed.size
-    assert trace.landmarks
-    beats = [passes * plan.lanes // plan.term_units for passes in plan.passes(size)]
-    levels = np.concatenate(
-        [in_slots(plan, size, mode, own).ravel() for mode, own in enumerate(fixed.paper.levels)]
-    )
-    octaves = np.repeat([each[sample] for each in trace.landmarks.octaves], beats)
-    mode_ends, row_ends = (
-        (_ends(beats), 1),
-        (_ends([plan.padded_features(size)] * plan.class_passes(size)), 1),
-    )
-    energy, term, distance, similarity, stored = (
-        (probes[name].values, probes[name].bits)
-        for name in ("energy", "term", "distance", "similarity", "input")
-    )
-    return {
-        "array_sample": _packed(stored, (np.zeros(plan.sample_words, np.int64), 0)),
-        "array_similarities": _packed(similarity, row_ends),
-        "terms_i": _packed(energy, (levels, 16), (octaves, 6), mode_ends),
-        "distances_i": _packed(term, mode_ends),
-        "similarity_i": _packed(distance, row_ends),
-        "verdict_scores": _packed((trace.outcome.scores[sample], 32), (_ends([size.classes]), 1)),
-    }
+def _ratio(value: int, positive: bool) -> int:
+    bits: int = RATIO.const({"value": int(value), "positive": int(positive)}).as_bits()
+    return bits
 
 
-def _outputs(plan: Plan, trace: Trace, sample: int, probes: dict[str, Probe]) -> dict[str, Probe]:
-    scores, result = trace.outcome.scores[sample], np.array(result_words(trace.outcome, sample))
-    result[-1] &= ~(1 << SATURATED_BIT)  # the flag comes from another block
-    return {
-        **({"scaler_o": probes["input"]} if plan.formats.scaler_entries else {}),
-        "array_energies": probes["energy"],
-        "terms_o": probes["term"],
-        "distances_o": probes["distance"],
-        "similarity_o": probes["similarity"],
-        "array_scores": Probe(32, 1, scores, np.arange(len(scores)), "class"),
-        "verdict_result": Probe(32, 1, result, np.arange(len(result)), "word"),
-    }
+def _script(fixed: FixedModel, trace: Trace, geometry: Geometry) -> _Script:
+    script, tensor = _Script(geometry), trace.tensors[-1]
+    script.lanes(tensor.reshape(-1, tensor.shape[-1])[:, :_LONGEST_ROW])
+    distances = np.hstack([part.distances for part in (trace.landmarks, trace.prototypes) if part]).ravel()
+    script.similarities(distances)
+    if not (fixed.landmarks and (traced := trace.landmarks)):
+        script.logarithms(distances)
+        script.sums(tensor.reshape(len(tensor), -1)[:, :_LONGEST_ROW])
+        return script
+    columns = []
+    for mode in fixed.landmarks.modes:
+        energies, own = traced.energies[mode].reshape(len(tensor), -1), fixed.landmarks.levels[mode].ravel()
+        ratios, terms = levels_of(energies, traced.octaves[mode]) - own, traced.terms[mode]
+        columns.append([values.ravel() for values in (ratios, energies, np.resize(own, terms.shape), terms)])
+    ratios, energies, levels, terms = np.hstack(columns)
+    script.logarithms(energies)
+    script.terms(ratios, energies, levels, terms)
+    by_landmark = np.concatenate(traced.terms, axis=2)
+    script.sums(by_landmark.reshape(-1, by_landmark.shape[2]))
+    return script
 
 
 def block_mismatches(
     fixed: FixedModel,
     elements: IntArray,
-    plan: Plan,
+    geometry: Geometry,
     simulator: str | None = None,
     progress: Progress = silent,
 ) -> list[str]:
-    """One line for each stream and sample in which a block departs from the integer reference."""
-    trace = fixed.trace(elements)
-    inputs: dict[str, list[int]] = defaultdict(list)
-    expected: dict[str, list[Probe]] = defaultdict(list)
-    for sample in range(len(elements)):
-        probes = expected_probes(plan, fixed, trace, sample)
-        for name, payloads in _inputs(plan, fixed, trace, sample, probes).items():
-            inputs[name] += payloads
-        if plan.formats.scaler_entries:
-            inputs["scaler_i"] += sample_words(plan, elements[sample])
-        for name, probe in _outputs(plan, trace, sample, probes).items():
-            expected[name].append(probe)
-
-    image = model_image(plan, fixed)
-    unrefusable = ("array_energies", "array_scores") if plan.compact else ()
+    """A line for each component that departs from the integer reference, with the first such place."""
+    script = _script(fixed, fixed.trace(elements), geometry)
+    clocks = 1 + max(expected.clock for expected in script.expected)
+    design = Blocks(geometry)
+    idle = {name: 0 for name, member in design.signature.members.items() if member.flow is wiring.In}
     job = {
-        "first": {"loader_image": _packed((image, 16), (_ends([len(image)]), 1))},
-        "inputs": inputs,
-        "outputs": {name: sum(probe.beats for probe in probes) for name, probes in expected.items()},
-        "stalls": {name: STALL for name in (*inputs, *expected) if name not in unrefusable},
-        "timeout": 4 * cycles(plan, fixed.size).total,
+        "inputs": [idle, *(script.inputs[clock] for clock in range(1, clocks))],
+        "outputs": sorted({expected.port for expected in script.expected}),
     }
-    received = run_bench(Blocks(plan), BENCH, job, simulator=simulator, progress=progress)
-    return [line for name, probes in expected.items() for line in _differences(name, probes, received[name])]
+    seen = run_bench(design, BENCH, job, simulator=simulator, progress=progress)
+    return [line for port in job["outputs"] if (line := next(_differences(script, port, seen), None))]
 
 
-def _differences(name: str, probes: list[Probe], payloads: list[int]) -> Iterator[str]:
-    for sample, probe in enumerate(probes):
-        if difference := probe.first_difference(payloads[sample * probe.beats : (sample + 1) * probe.beats]):
-            yield f"stream {name}, sample {sample}, {difference}"
+def _differences(script: _Script, port: str, seen: list[dict[str, str]]) -> Iterator[str]:
+    for clock, _, value, place in (expected for expected in script.expected if expected.port == port):
+        bits = seen[clock][port]
+        if bits != (wanted := f"{value % (1 << len(bits)):0{len(bits)}b}"):
+            got = f"{int(bits, 2):#x}" if set(bits) <= {"0", "1"} else "an undefined value"
+            block = port.partition("_")[0]
+            yield f"block {block}, {place}: {got} where the reference has {int(wanted, 2):#x}"

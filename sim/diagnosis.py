@@ -1,52 +1,103 @@
-"""Finding the first stage at which the core departs from the integer reference."""
+"""Finding the first stage at which the core departs from the integer reference.
 
-from amaranth import Module
+The order in which a program makes its values depends on the geometry. So everything that the core stores is
+recorded, and the first stage with a value that is not among them is the one at fault.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from amaranth import Module, Mux
 from amaranth.lib import wiring
 from amaranth.lib.wiring import Out
 
-from tensim.hw.core import Core
-from tensim.hw.image import result_words
-from tensim.hw.plan import Plan
-from tensim.hw.probes import expected_probes
+from tensim.hw.engine import Core
+from tensim.hw.lib.pipeline import Stages
+from tensim.hw.program import Program
+from tensim.hw.program.timing import timing_of
 from tensim.model.arrays import IntArray
 from tensim.model.stages import FixedModel
 from tensim.sim.playback import PROBE, Playback
+from tensim.sim.stimulus import Case
+
+_WORD_BITS = 16
 
 
 class ProbedCore(wiring.Component):
-    """A core with an extra output for each inner stream, valid where that stream transfers."""
+    """A core with outputs for what each group writes: a `word` to the work memory, a value to a `slot`."""
 
     def __init__(self, core: Core) -> None:
         self.core = core
         probes = {
-            PROBE + name: Out(wiring.Signature({"valid": Out(1), "payload": Out(inner.payload.shape())}))
-            for name, inner in core.probes.items()
+            f"{PROBE}{kind}_{group}": Out(wiring.Signature({"valid": Out(1), "payload": Out(bits)}))
+            for kind, bits in _bits(core.geometry.total_bits).items()
+            for group in range(core.geometry.groups)
         }
         super().__init__({**core.signature.members, **probes})
 
-    def elaborate(self, platform: object) -> Module:
+    def elaborate(self, platform: Any) -> Module:
         m = Module()
         m.submodules.core = core = self.core
         ports = {path: port for path, _, port in self.signature.flatten(self)}
         for path, member, inner in core.signature.flatten(core):
-            m.d.comb += ports[path].eq(inner) if member.flow is Out else inner.eq(ports[path])
-        for name, inner in core.probes.items():
-            probe = getattr(self, PROBE + name)
-            m.d.comb += [probe.valid.eq(inner.valid & inner.ready), probe.payload.eq(inner.payload)]
+            if path != ("image", "ready"):  # a constant
+                m.d.comb += ports[path].eq(inner) if member.flow is Out else inner.eq(ports[path])
+        writing = Stages(m).data(core.store.work.groups, timing_of(core.geometry).relay)
+        for group, finisher in enumerate(core.finishers):
+            word, slot = (getattr(self, f"{PROBE}{kind}_{group}") for kind in ("word", "slot"))
+            slots = finisher.accumulator
+            m.d.comb += [
+                word.valid.eq(writing[group]), word.payload.eq(finisher.word),
+                slot.valid.eq(slots.write), slot.payload.eq(Mux(slots.writes_term, slots.term, slots.total)),
+            ]  # fmt: skip
         return m
 
 
-def first_difference(plan: Plan, fixed: FixedModel, sample: IntArray, played: Playback) -> str:
-    """In words, for a ProbedCore's playback whose last sample was `sample`, watched."""
+class _Stage(NamedTuple):
+    name: str
+    kind: str  # of probe
+    values: IntArray  # the first axis counts `places`
+    places: str
+
+
+def _bits(total_bits: int) -> dict[str, int]:
+    return {"word": _WORD_BITS, "slot": total_bits}
+
+
+def _stages(fixed: FixedModel, sample: IntArray) -> Iterator[_Stage]:
+    """In the order in which data flows."""
     trace = fixed.trace(sample[None])
-    for stage, probe in expected_probes(plan, fixed, trace, 0).items():
-        if difference := probe.first_difference(played.beats[PROBE + stage]):
-            return f"stage {stage}, {difference}"
-    result, expected = played.results[-1], result_words(trace.outcome, 0)
-    if len(result) != len(expected):
-        return f"stage verdict, {len(result)} words where the reference has {len(expected)}"
-    stages = [*(f"score, class {index}" for index in range(fixed.size.classes)), "verdict"]
-    for stage, word, wanted in zip(stages, result, expected, strict=True):
-        if word != wanted:
-            return f"stage {stage}: {word:#x} where the reference has {wanted:#x}"
-    return "it did not differ again with the inner streams watched"
+    for stage, tensor in zip(fixed.features, trace.tensors[1:], strict=True):
+        yield _Stage(type(stage).__name__.lower(), "word", tensor.ravel(), "element")
+    if trace.landmarks:
+        yield _Stage("energy", "slot", np.concatenate(trace.landmarks.energies, axis=2)[0], "landmark")
+        yield _Stage("term", "slot", np.concatenate(trace.landmarks.terms, axis=2)[0], "landmark")
+    if trace.prototypes:
+        yield _Stage("whitening", "word", trace.prototypes.z[0], "dimension")
+    yield _Stage("similarity", "word", trace.similarities[0], "feature")
+
+
+def first_difference(
+    core: Core, program: Program, case: Case, result: list[int], simulate: Callable[..., Playback]
+) -> str:
+    """In words, for a case that gave `result`. It is simulated again, on its own."""
+    words = program.packing.words(case.sample)
+    steps = [("load", {"words": program.image()}), ("classify", {"samples": [words], "watched": True})]
+    played, bits = simulate(ProbedCore(core), steps=steps), _bits(program.geometry.total_bits)
+    stored: dict[str, Counter[int]] = {kind: Counter() for kind in bits}
+    for probe, values in played.beats.items():
+        stored[probe.split("_")[1]].update(values)
+    for name, kind, values, places in _stages(program.fixed, case.sample):
+        for index, value in np.ndenumerate(values % (1 << bits[kind])):
+            if not stored[kind][value]:
+                where = f"stage {name}, {places} {index[0]}"
+                return f"{where}: the reference has {value:#x}, which the core never made"
+            stored[kind][value] -= 1
+    if len(result) != len(case.result):
+        return f"stage verdict, {len(result)} words where the reference has {len(case.result)}"
+    index = next(index for index, word in enumerate(result) if word != case.result[index])
+    stage = "verdict" if index == len(result) - 1 else f"score, class {index}"
+    again = "" if played.results != [case.result] else ". On its own the sample is right"
+    return f"stage {stage}: {result[index]:#x} where the reference has {case.result[index]:#x}{again}"

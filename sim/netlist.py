@@ -10,6 +10,7 @@ from tensim.boards.flow.cache import cached, content_key
 from tensim.boards.flow.toolchain import synthesis_script
 from tensim.boards.flow.yowasp import run_tool, tool_versions
 from tensim.boards.table import Family
+from tensim.hw.verilog import ports_of
 from tensim.model.progress import Progress, silent
 from tensim.sim.cells import check_modelled, ecp5_models, ice40_models
 from tensim.sim.runner import TOP
@@ -19,7 +20,7 @@ def netlist_sources(
     component: wiring.Component, family: Family, progress: Progress = silent
 ) -> dict[str, str]:
     """Sources for `run_bench`: the netlist, under the options of a real build, and its cells' models."""
-    design = rtlil.convert(component, name=TOP, emit_src=False)
+    design = rtlil.convert(component, name=TOP, ports=ports_of(component), emit_src=False)
     # Simulators take a bus whose bits feed one another for a loop, so buses are split.
     script = (
         f"{synthesis_script(family)}write_json top.json\n"

@@ -8,8 +8,7 @@ from typing import Any
 from amaranth.lib import wiring
 
 from tensim.boards.table import Family
-from tensim.hw.plan import Plan
-from tensim.hw.schedule import cycles
+from tensim.hw.program import Program
 from tensim.model.progress import Progress, silent
 from tensim.sim.netlist import netlist_sources
 from tensim.sim.runner import run_bench
@@ -29,7 +28,7 @@ class Playback:
 
 def play(
     core: wiring.Component,
-    plan: Plan,
+    program: Program,
     steps: Sequence[Step],
     *,
     netlist: Family | None = None,
@@ -37,10 +36,10 @@ def play(
     waveform: Path | None = None,
     progress: Progress = silent,
 ) -> Playback:
+    longest = max((len(words) for _, step in steps for words in step.get("samples", ())), default=0)
     job = {
         "steps": steps,
-        "timeout": 2 * cycles(plan, plan.capacity).total + 1000,
-        "result_length": plan.capacity.classes + 1,
+        "timeout": 2 * program.cycles + 8 * longest + 1000,
         "probes": [name for name in core.signature.members if name.startswith(PROBE)],
     }
     design = netlist_sources(core, netlist, progress) if netlist else core

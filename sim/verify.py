@@ -1,24 +1,24 @@
 """Comparing the simulated core with the integer reference."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
+from tensim.boards.planning import simulated_geometry
 from tensim.boards.table import Family
-from tensim.hw.core import Core
-from tensim.hw.image import model_image, parse_result, result_words, sample_words
-from tensim.hw.plan import Plan, small_plan
-from tensim.hw.schedule import cycles
+from tensim.hw.engine import Core
+from tensim.hw.lib.families import FAMILIES, PORTABLE
+from tensim.hw.program import Geometry, compile_model, parse_result
 from tensim.model.arrays import IntArray
 from tensim.model.errors import CheckFailed, InputError
 from tensim.model.progress import Progress, silent
 from tensim.model.stages import FixedModel, Outcome
 from tensim.model.trained import Model
-from tensim.sim.diagnosis import ProbedCore, first_difference
+from tensim.sim.diagnosis import first_difference
 from tensim.sim.playback import Step, play
 from tensim.sim.simulator import find_simulator
+from tensim.sim.stimulus import Case, cases, corner_samples
 
 STALL = 0.3
 LOAD_STALL = 0.05  # an image is long, and each stall costs time
@@ -43,7 +43,7 @@ class Verification:
 def verify(
     fixed: FixedModel,
     elements: IntArray,
-    plan: Plan,
+    geometry: Geometry,
     *,
     level: str = "rtl",
     family: Family = "ice40",
@@ -58,83 +58,67 @@ def verify(
     """
     if level not in ("rtl", "netlist"):
         raise InputError(f"There is no level {level!r}. Choose rtl or netlist.")
-    netlist = level == "netlist"
     if not len(elements):
         raise InputError("There are no samples to verify. Give at least one.")
-    found = find_simulator(simulator)
-    corners = _corner_samples(fixed)
-    names = [f"sample {index}" for index in range(len(elements))] + list(corners)
-    samples = np.concatenate([elements, list(corners.values())])
-    image, words = model_image(plan, fixed), [sample_words(plan, sample) for sample in samples]
-    unstalled = (len(elements) + 1) // 2
-    midway = cycles(plan, fixed.size).after_input // 2
-    preamble: list[Step] = [
+    found, netlist = find_simulator(simulator), family if level == "netlist" else None
+    program = compile_model(fixed, geometry)
+    samples = {f"sample {index}": sample for index, sample in enumerate(elements)} | corner_samples(fixed)
+    sent = cases(fixed, program.packing, samples)
+    image, words = program.image(), program.packing.words(sent[-1].sample)
+    steps: list[Step] = [
         ("load", {"words": image}),
-        ("interrupt", {"words": words[-1], "clocks": midway, "port": "rst"}),
+        ("interrupt", {"words": words, "clocks": program.cycles_after_input // 2, "port": "rst"}),
         ("load", {"words": image, "stall": LOAD_STALL}),
-        ("interrupt", {"words": words[-1][: (len(words[-1]) + 1) // 2], "clocks": 0, "port": "abort"}),
+        ("interrupt", {"words": words[: (len(words) + 1) // 2], "clocks": 0, "port": "abort"}),
     ]
+    unstalled = (len(elements) + 1) // 2
+    steps += _classifying(sent[:unstalled], 0.0) + _classifying(sent[unstalled:], STALL)
 
-    def steps(count: int, watch: bool = False) -> list[Step]:
-        runs = [(words[: min(count, unstalled)], 0.0), (words[unstalled:count], STALL)]
-        watched = count - 1 if watch else None
-        return preamble + [
-            ("classify", {"samples": run, "stall": stall, "watched": watched}) for run, stall in runs if run
-        ]
-
-    progress(f"Generating the core: {plan.lanes} lanes")
-    primitives = family if netlist else None
-    simulate = partial(play, netlist=primitives, simulator=found.name, progress=progress)
-    played = simulate(Core(plan, primitives), plan, steps(len(words)), waveform=waveform)
-    expected = fixed.run(samples)
-    wrong = [index for index, result in enumerate(played.results) if result != result_words(expected, index)]
+    progress(f"Generating the core: {geometry.groups * geometry.lanes} lanes")
+    core = partial(Core, geometry, FAMILIES[netlist] if netlist else PORTABLE)
+    simulate = partial(play, program=program, netlist=netlist, simulator=found.name, progress=progress)
+    played = simulate(core(), steps=steps, waveform=waveform)
+    wrong = [(case, got) for case, got in zip(sent, played.results, strict=True) if got != case.result]
     first = None
     if wrong:
-        progress(f"The result of {names[wrong[0]]} differs: simulating again to find the stage")
-        watched = simulate(ProbedCore(Core(plan, primitives)), plan, steps(wrong[0] + 1, watch=True))
-        first = (
-            f"The first is {names[wrong[0]]}: {first_difference(plan, fixed, samples[wrong[0]], watched)}."
-        )
+        case, result = wrong[0]
+        progress(f"The result of {case.name} differs: simulating again to find the stage")
+        first = f"The first is {case.name}: {first_difference(core(), program, case, result, simulate)}."
     return Verification(len(elements), len(wrong), played.cycles[0], first, f"{found.name} {found.version}")
 
 
+def _classifying(sent: Sequence[Case], stall: float) -> list[Step]:
+    steps: list[Step] = []
+    for case in sent:
+        if case.fresh:
+            steps.append(("restart", {}))
+        if case.fresh or not steps:
+            steps.append(("classify", {"samples": [], "stall": stall}))
+        steps[-1][1]["samples"].append(case.words)
+    return steps
+
+
 def run_rtl(
-    fixed: FixedModel, elements: IntArray, plan: Plan | None = None, progress: Progress = silent
+    fixed: FixedModel, elements: IntArray, geometry: Geometry | None = None, progress: Progress = silent
 ) -> Outcome:
-    """What the simulated core itself answers. Every plan gives the same integers."""
-    plan = plan or small_plan(fixed, groups=2, group_lanes=4)
-    steps: list[Step] = [
-        ("load", {"words": model_image(plan, fixed)}),
-        ("classify", {"samples": [sample_words(plan, sample) for sample in elements]}),
-    ]
-    results = play(Core(plan), plan, steps, progress=progress).results
-    if any(len(words) != fixed.size.classes + 1 for words in results):
+    """What the simulated core itself answers. As in `FixedModel.run`, a stream starts afresh for each."""
+    geometry = geometry or simulated_geometry(fixed)
+    program = compile_model(fixed, geometry)
+    sent = [Case("", one, program.packing.words(one), bool(fixed.stream), []) for one in elements]
+    steps = [("load", {"words": program.image()}), *_classifying(sent, 0.0)]
+    results = play(Core(geometry), program, steps, progress=progress).results
+    if any(len(words) != fixed.head.outputs + 1 for words in results):
         raise CheckFailed("The simulated core gave a result of the wrong length. Run `tensim verify`.")
-    outcomes = [parse_result(words) for words in results]
-    return Outcome(
-        np.concatenate([outcome.scores for outcome in outcomes]),
-        np.concatenate([outcome.labels for outcome in outcomes]),
-        np.concatenate([outcome.saturated for outcome in outcomes]),
-    )
+    return Outcome.joined([parse_result(words) for words in results])
 
 
-def check_vectors(model: Model, plan: Plan, progress: Progress = silent) -> None:
+def check_vectors(model: Model, geometry: Geometry, progress: Progress = silent) -> None:
     """Raise CheckFailed unless the RTL gives the scores that the model file records for its test vectors."""
     progress("Checking the RTL on the model's test vectors")
     vectors = model.test_vectors
-    scores = run_rtl(model.fixed, vectors.elements, plan, progress).scores
+    scores = run_rtl(model.fixed, vectors.elements, geometry, progress).scores
     if wrong := int((scores != vectors.scores).any(axis=1).sum()):
         raise CheckFailed(
             f"The RTL differs from the model's recorded scores on {wrong} of {len(scores)} test vectors, "
             "so nothing was built. Run `tensim verify` to find the stage."
         )
-
-
-def _corner_samples(fixed: FixedModel) -> dict[str, IntArray]:
-    shape, port = fixed.formats.shape, fixed.formats.port
-    rails = np.random.default_rng(0).choice([port.low, port.high], shape)
-    return {
-        "the zero sample": np.zeros(shape, np.int64),
-        "the full-scale sample": np.full(shape, port.low or port.high),
-        "the rail-to-rail sample": rails,
-    }

@@ -3,6 +3,7 @@
 Each step is a method of `CoreBench` with its arguments, such as `["load", {"words": [...]}]`.
 """
 
+from itertools import accumulate
 from typing import Any
 
 import cocotb
@@ -10,13 +11,15 @@ import cocotb
 from tensim.sim.benches.job import announce, read_job, report
 from tensim.sim.benches.streams import Sink, Source, edge_with, idle, pulse, start
 
+RESTART_CLOCKS = 32  # after which a sample finds the core waiting, as its latency assumes
 IMAGE_LAST = 1 << 16
 RESULT_LAST = 1 << 32
+LONGEST_RESULT = 1 + (1 << 16)  # a label has 16 bits
 
 
 class CoreBench:
     def __init__(self, dut: Any, job: dict[str, Any]) -> None:
-        self.dut, self.result_length, self.probes = dut, job["result_length"], job["probes"]
+        self.dut, self.probes = dut, job["probes"]
         self.timeout = timeout = job["timeout"]
         self.samples = sum(len(arguments.get("samples", ())) for _, arguments in job["steps"])
         self.image = Source(dut, "image", timeout=timeout)
@@ -33,31 +36,33 @@ class CoreBench:
         await self.image.send([*words[:-1], words[-1] | IMAGE_LAST])
         if not await edge_with(self.dut, self.dut.loaded, self.timeout):
             raise AssertionError("the core did not accept the model image")
+        await idle(self.dut, RESTART_CLOCKS)
 
-    async def classify(
-        self, samples: list[list[int]], stall: float = 0.0, watched: int | None = None
-    ) -> None:
+    async def classify(self, samples: list[list[int]], stall: float = 0.0, watched: bool = False) -> None:
         """Each sample is offered straight after the one before, without waiting for its result.
 
-        The probes are recorded from the sample numbered `watched`, counting over all steps.
+        If they are `watched`, the probes are recorded.
         """
         self.sample.stall = self.result.stall = stall
         self.sample.transfers.clear()
         sending = cocotb.start_soon(self.sample.send(word for words in samples for word in words))
+        for probe in self.probes * watched:
+            cocotb.start_soon(self._record(probe))
         verdicts = []
         for _ in samples:
-            if len(self.results) == watched:
-                for probe in self.probes:
-                    cocotb.start_soon(self._record(probe))
             self.results.append(await self._receive_result())
             verdicts.append(self.result.transfers[-1])
             announce(f"Simulated sample {len(self.results)} of {self.samples}")
         await sending
-        starts = self.sample.transfers[:: len(samples[0])]
+        starts = [self.sample.transfers[word] for word in accumulate(map(len, samples[:-1]), initial=0)]
         self.cycles += [end - first + 1 for first, end in zip(starts, verdicts, strict=True)]
         await self.result.expect_nothing()
         if int(self.dut.busy.value):
             raise AssertionError("the core is still busy after its last result")
+
+    async def restart(self) -> None:
+        await pulse(self.dut, self.dut.abort)
+        await idle(self.dut, RESTART_CLOCKS)
 
     async def interrupt(self, words: list[int], clocks: int, port: str) -> None:
         """Send a sample or a part of one, wait, and pulse `rst` or `abort`. Only `abort` keeps the model."""
@@ -76,12 +81,12 @@ class CoreBench:
 
     async def _receive_result(self) -> list[int]:
         words: list[int] = []
-        while len(words) < self.result_length:
+        while len(words) < LONGEST_RESULT:
             word = await self.result.receive_one()
             words.append(word % RESULT_LAST)
             if word & RESULT_LAST:
                 return words
-        raise AssertionError(f"a result has not ended after {self.result_length} words")
+        raise AssertionError(f"a result has not ended after {LONGEST_RESULT} words")
 
 
 @cocotb.test()

@@ -67,7 +67,7 @@ class _End:
     ) -> None:
         self.dut, self.name, self.stall, self.timeout = dut, name, stall, timeout
         self.valid, self.payload = dut[f"{name}__valid"], dut[f"{name}__payload"]
-        self.ready = dut[f"{name}__ready"]
+        self.ready = getattr(dut, f"{name}__ready", self.valid)  # one that is always ready has no such port
         self.transfers: list[int] = []
         self._random = Random(f"{name} {seed}")
         self.release()

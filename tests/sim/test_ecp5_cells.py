@@ -1,7 +1,6 @@
 """Our models of DP16KD and MULT18X18D, against what Yosys assumes of the cells when it maps plain logic."""
 
 import re
-from pathlib import Path
 from random import Random
 
 import pytest
@@ -88,7 +87,7 @@ def test_the_netlist_on_our_models_equals_the_plain_design(quick_simulator, monk
     job = {"inputs": list(stimulus()), "outputs": Parts.outputs}
 
     def run(design):
-        return run_bench(design, Path(__file__).with_name("vector_bench.py"), job, simulator=quick_simulator)
+        return run_bench(design, "tensim.sim.benches.vectors", job, simulator=quick_simulator)
 
     netlist = netlist_sources(Parts(ECP5), "ecp5")
     assert {int(width) for width in re.findall(r"DATA_WIDTH_A\(32'\w+?(\d+)\)", netlist["top.v"])} == set(
