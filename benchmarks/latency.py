@@ -46,10 +46,10 @@ def agreement(model: Model, X: AnyArray, y: AnyArray) -> Agreement:
 def on_board(model: Model, X: AnyArray, board: Board, folder: Path | None) -> CoreTimes | str:
     """Builds into `folder` if there is one. A model that does not fit is a result; a wrong score is not."""
     try:
-        plan = estimate(model.fixed.formats, model.fixed.size, board).require()
+        plan = estimate(model.fixed, board).require().geometry
         built = cached_build(plan, board)
         if folder and not built:
-            built = build(model, board, folder, progress=say)
+            built = build(board, folder, plan, progress=say)
     except CheckFailed as error:
         return str(error)
     return time_core(model, X[:RTL_SAMPLES], board, built, say)

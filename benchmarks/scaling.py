@@ -8,8 +8,7 @@ from scipy.ndimage import gaussian_filter
 from benchmarks.command import CHECKOUT, publish, run_command, say, table
 from tensim.boards.planning import estimate
 from tensim.boards.table import find_board
-from tensim.hw.plan import Plan
-from tensim.hw.schedule import cycles
+from tensim.hw.program import Geometry, compile_model
 from tensim.model.algebra.tensor import possible_ranks
 from tensim.model.arrays import AnyArray
 from tensim.model.checks import shape_text
@@ -41,17 +40,17 @@ def trained(shape: tuple[int, ...], landmarks: int, forms: tuple[Form, ...] | No
     return train(pictures(shape, landmarks, seed=0), np.arange(landmarks) % CLASSES, options)
 
 
-def planned(model: Model) -> Plan:
-    return estimate(model.fixed.formats, model.fixed.size, BOARD).require()
+def planned(model: Model) -> Geometry:
+    return estimate(model.fixed, BOARD).require().geometry
 
 
-def verified_cycles(model: Model, plan: Plan) -> int:
+def verified_cycles(model: Model, plan: Geometry) -> int:
     """Simulated, with results that equal the reference's and in the time that `estimate` gives."""
     fixed = model.fixed
     say(f"{shape_text(model.shape)} with {fixed.size.landmarks} landmarks")
     found = verify(fixed, fixed.encode(pictures(model.shape, TEST_SAMPLES, seed=1))[0], plan, progress=say)
     found.require()
-    if found.cycles != (expected := cycles(plan, fixed.size).total):
+    if found.cycles != (expected := compile_model(fixed, plan).cycles):
         raise CheckFailed(f"the core took {found.cycles:,} cycles, and its schedule says {expected:,}.")
     return found.cycles
 
@@ -62,15 +61,18 @@ def largest_shapes() -> str:
         model = trained(shape, LANDMARKS[0])
         size, plan = model.fixed.size, planned(model)
         described = [shape_text(shape), ", ".join(map(str, size.ranks)), size.landmarks]
-        forms = ", ".join(form.value for form in plan.formats.forms)
-        rows.append([*described, forms, plan.lanes, f"{verified_cycles(model, plan):,}"])
+        forms = ", ".join(form.value for form in model.fixed.formats.forms)
+        rows.append([*described, forms, plan.groups * plan.lanes, f"{verified_cycles(model, plan):,}"])
     return table(["Shape", "Ranks", "Landmarks", "Forms", "Lanes", "Cycles"], rows)
 
 
 def more_landmarks() -> str:
     largest = trained(GROWING_SHAPE, LANDMARKS[-1])
     plan = planned(largest)
-    models = [*(trained(GROWING_SHAPE, count, plan.formats.forms) for count in LANDMARKS[:-1]), largest]
+    models = [
+        *(trained(GROWING_SHAPE, count, largest.fixed.formats.forms) for count in LANDMARKS[:-1]),
+        largest,
+    ]
     totals = [verified_cycles(model, plan) for model in models]
     slopes = ["", *(f"{slope:.1f}" for slope in np.diff(totals) / np.diff(LANDMARKS))]
     rows = zip(LANDMARKS, (f"{total:,}" for total in totals), slopes, strict=True)

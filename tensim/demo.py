@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from tensim.boards.fitting import train_for_board
+from tensim.boards.budgets import BoardBudget
 from tensim.boards.flow.build import build
 from tensim.boards.flow.record import Build
-from tensim.boards.planning import estimate
+from tensim.boards.geometries import standard_geometry
 from tensim.boards.table import BOARDS
 from tensim.evaluation import Evaluation, evaluate
 from tensim.model.arrays import AnyArray
@@ -21,6 +21,7 @@ from tensim.model.file import save
 from tensim.model.files import write_atomically
 from tensim.model.progress import Progress, silent
 from tensim.model.trained import Model
+from tensim.model.training import train
 from tensim.readers import read_dataset
 from tensim.report import write_report
 from tensim.sim.simulator import find_simulator
@@ -54,7 +55,7 @@ class Demo:
     def to_json(self) -> dict[str, Any]:
         return self.benchmark.to_json() | {
             "test_accuracy": self.evaluation.accuracy,
-            "landmarks": self.model.fixed.size.landmarks,
+            "landmarks": landmarks.count if (landmarks := self.model.fixed.landmarks) else 0,
             "samples": self.verification.samples,
             "mismatches": self.verification.mismatches,
             "bitstream": str(self.build.bitstream),
@@ -124,17 +125,18 @@ def run_demo(directory: Path, progress: Progress = silent) -> Demo:
 
     progress(f"[1/5] Training for {BOARD.name} on {CREDIT}")
     training, test = map(read_dataset, write_data(directory))
-    model = train_for_board(training.X, training.require_labels(), BOARD, progress=detail)
+    model = train(training.X, training.require_labels(), progress=detail, budgets=[BoardBudget(BOARD)])
     save(model, directory / MODEL_FILE)
     fixed = model.fixed
 
     progress("[2/5] Verifying the RTL against the integer reference in cocotb")
-    plan = estimate(fixed.formats, fixed.size, BOARD).require()
-    verification = verify(fixed, fixed.encode(test.X[:verified])[0], plan, progress=detail)
+    verification = verify(
+        fixed, fixed.encode(test.X[:verified])[0], standard_geometry(BOARD), progress=detail
+    )
     verification.require()
 
-    progress("[3/5] Building the bitstream")
-    made = build(model, BOARD, directory / "build", progress=detail)
+    progress("[3/5] Building the board's standard bitstream, which takes any model that fits")
+    made = build(BOARD, directory / "build", progress=detail)
 
     progress("[4/5] Timing the core and this CPU")
     benchmark = bench(model, test.X[:], BOARD, build_directory=made.directory, progress=detail)

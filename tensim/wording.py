@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tensim.boards.table import Board
+    from tensim.hw.program import Geometry
     from tensim.model.trained import Model
 
 
@@ -52,6 +53,11 @@ def describe_errors(errors: Mapping[str, Any], target: int) -> str:
 def describe_unknown(rejected: float, caught: float | None) -> str:
     known = f"rejects {rejected:.1%} of known samples"
     return known if caught is None else f"{known} and catches {caught:.1%} of unseen ones"
+
+
+def describe_gateware(geometry: "Geometry", tailored: bool) -> str:
+    lanes = f"{geometry.groups * geometry.lanes} lanes in {counted(geometry.groups, 'group')}"
+    return f"{'tailored' if tailored else 'standard'}, {lanes}"
 
 
 def resource_use(used: Mapping[str, int], board: "Board") -> list[tuple[str, int, int]]:

@@ -5,9 +5,12 @@ from typing import Annotated, Literal
 
 from typer import Option
 
+from tensim.boards.pins import DEFAULT_BAUD
 from tensim.cli import terminal
 from tensim.cli.device import verify_board
+from tensim.cli.estimate_summary import describe_estimate
 from tensim.cli.parameters import (
+    Baud,
     BoardName,
     BuildFolder,
     Clock,
@@ -16,49 +19,36 @@ from tensim.cli.parameters import (
     ModelPath,
     Port,
     Reading,
+    Tailor,
     reads_data,
 )
 from tensim.cli.paths import check_output_file, load_with_data
-from tensim.cli.target import find_target
+from tensim.cli.target import find_target, read_target
 from tensim.model.errors import CheckFailed, InputError
-from tensim.wording import describe_model, resource_rows
+from tensim.wording import describe_model
 
 
 def estimate(
-    model_path: ModelPath, board: BoardName = None, clock: Clock = None, as_json: Json = False
+    model_path: ModelPath,
+    board: BoardName = None,
+    build: BuildFolder = None,
+    tailor: Tailor = False,
+    clock: Clock = None,
+    as_json: Json = False,
 ) -> None:
-    """Say whether a model fits a board, and how fast it runs."""
-    from tensim.boards import planning
+    """Say whether a model fits a board, how fast it runs, and how large its C export is."""
+    from tensim.model.c_export import footprint
     from tensim.model.file import load
 
     model = load(model_path)
-    chosen = find_target(model, board).board
-    found = planning.estimate(model.fixed.formats, model.fixed.size, chosen, clock)
-    plan, cycles, used = found.plan, found.cycles, vars(found.resources)
-    core_us = cycles.total / found.clock_mhz
-    values = {
-        "board": chosen.name,
-        "fits": found.fits,
-        "problem": found.problem,
-        "lanes": plan.lanes,
-        "clock_mhz": found.clock_mhz,
-        "cycles": cycles.total,
-        "core_us": core_us,
-        "stages": cycles.stages,
-        "resources": used,
-    }
-    rows = [("Model", describe_model(model)), ("Fits", f"{'yes' if found.fits else 'no'}, on {chosen.name}")]
-    if found.fits:
-        rows += [
-            ("Lanes", f"{plan.lanes}"),
-            ("Forms", ", ".join(form.value for form in plan.formats.forms)),
-            ("Cycles", f"{cycles.total:,}"),
-            ("Core latency", f"{core_us:,.1f} us at a planned {found.clock_mhz:.4g} MHz"),
-            ("Capacity", f"{plan.capacity.landmarks:,} landmarks, {plan.capacity.classes:,} classes"),
-        ]
-    *exact, (logic, figure) = resource_rows(used, chosen)
-    terminal.result(as_json, values, [*rows, *exact, (logic, f"about {figure}")])
-    found.require()
+    target = read_target(build, board) if build else find_target(model, board)
+    values, rows = describe_estimate(model, target, clock, tailor)
+    size = footprint(model.fixed, model.classes)
+    values |= {"flash_bytes": size.flash_bytes, "ram_bytes": size.ram_bytes}
+    in_c = f"{size.flash_bytes:,} bytes of flash and {size.ram_bytes:,} of RAM, as linked for a Cortex-M4"
+    terminal.result(as_json, values, [("Model", describe_model(model)), *rows, ("C export", in_c)])
+    if not values["fits"]:
+        raise CheckFailed(values["problem"])
 
 
 @reads_data
@@ -68,42 +58,48 @@ def verify(
     reading: Reading,
     board: BoardName = None,
     build: BuildFolder = None,
+    tailor: Tailor = False,
     level: Annotated[
-        Literal["rtl", "netlist"], Option(help="Simulate the RTL, or the synthesised iCE40 netlist.")
+        Literal["rtl", "netlist"], Option(help="Simulate the RTL, or the netlist that Yosys makes of it.")
     ] = "rtl",
     blocks: Annotated[
         bool, Option("--blocks", help="Also check each block's RTL alone, on the first three samples.")
     ] = False,
     port: Port = None,
+    baud: Baud = DEFAULT_BAUD,
     limit: Annotated[int | None, Option(metavar="N", min=1, help="Use only the first N samples.")] = None,
     waveform: Annotated[Path | None, Option(metavar="FILE", help="Write the simulation's waveform.")] = None,
     as_json: Json = False,
 ) -> None:
     """Check that the hardware equals the integer reference."""
-    if port and (waveform or build or blocks or level != "rtl"):
-        raise InputError("--port checks a board, so leave out --level, --blocks, --waveform and --build.")
+    if port and (waveform or build or blocks or tailor or level != "rtl"):
+        raise InputError(
+            "--port checks a board, so leave out --level, --blocks, --waveform, --tailor and --build."
+        )
     if waveform:
         check_output_file(waveform, model_path, data)
     model, dataset = load_with_data(model_path, data, reading)
     elements = model.fixed.encode(dataset.X[:limit])[0]
     if port:
-        return verify_board(model.fixed, elements, port, as_json)
+        return verify_board(model.fixed, elements, port, as_json, baud)
 
     from tensim.sim import verify as simulation
     from tensim.sim.blocks import block_mismatches
 
     target = find_target(model, board, build)
-    plan = target.plan_for(model)
+    geometry = target.geometry_for(model, tailor)
     found = simulation.verify(
         model.fixed,
         elements,
-        plan,
+        geometry,
         level=level,
         family=target.board.family,
         waveform=waveform,
         progress=terminal.progress,
     )
-    faults = block_mismatches(model.fixed, elements[:3], plan, progress=terminal.progress) if blocks else None
+    faults = None
+    if blocks:
+        faults = block_mismatches(model.fixed, elements[:3], geometry, progress=terminal.progress)
     rows = [
         (
             "Checked",

@@ -14,37 +14,66 @@ from tensim.cli.parameters import (
     ModelPath,
     OutputFolder,
     Reading,
+    Tailor,
     reads_data,
 )
 from tensim.cli.paths import check_output_file, check_output_folder, load_with_data
-from tensim.cli.target import find_target
+from tensim.cli.target import find_target, read_target
+from tensim.model.errors import InputError
+from tensim.model.exports import DEFAULT_NAME, check_name
 
 
 def export(
     model_path: ModelPath,
     language: Annotated[
-        Literal["verilog", "c"], Option("--format", help="A core with AXI4-Stream ports, or C99.")
+        Literal["verilog", "c", "image"],
+        Option("--format", help="A core with its model, C99, or the model alone for gateware that exists."),
     ],
     output: OutputFolder,
+    name: Annotated[
+        str, Option("--name", metavar="NAME", help="Starts the names of files, modules and symbols.")
+    ] = DEFAULT_NAME,
     board: BoardName = None,
+    build: BuildFolder = None,
+    tailor: Tailor = False,
+    bus: Annotated[
+        Literal["axi", "wishbone"] | None, Option(help="The Verilog's ports. By default AXI4-Stream.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Write the classifier as Verilog or C."""
+    """Write the classifier as Verilog or C, or its image for a core."""
     from tensim.model.file import load
 
+    check_name(name)
+    if bus and language != "verilog":
+        raise InputError("--bus chooses a core's ports. Leave it out, or give --format verilog.")
     model = load(model_path)
     check_output_folder(output)
+    values: dict[str, object] = {}
     if language == "c":
-        from tensim.model.c_export import export_c
+        from tensim.model.c_export import export_c, footprint
 
-        paths = export_c(model, output)
+        paths = export_c(model, output, name)
+        size = footprint(model.fixed, model.classes)
+        values = {"flash_bytes": size.flash_bytes, "ram_bytes": size.ram_bytes}
+        terminal.progress(
+            f"On a Cortex-M4 it takes {size.flash_bytes:,} bytes of flash and {size.ram_bytes:,} of RAM"
+        )
+    elif language == "image":
+        from tensim.hw.export import export_image
+
+        target = read_target(build, board, name) if build else find_target(model, board)
+        paths = export_image(target.image(model, tailor), model.fixed, output, name)
     else:
-        from tensim.hw.verilog_export import export_verilog
+        from tensim.boards.exporting import core_for, export_core
 
-        plan = find_target(model, board).plan_for(model)
-        terminal.progress(f"Generating the core: {plan.lanes} lanes")
-        paths = export_verilog(model, plan, output)
-    terminal.result(as_json, {"files": [str(path) for path in paths]}, [(path,) for path in paths])
+        target = find_target(model, board, build, name=name)
+        geometry = target.geometry_for(model, tailor)
+        if not (core := target.exported) or bus not in (None, core.bus):
+            core = core_for(model.fixed, target.board, geometry, bus or "axi", bool(target.geometry))
+        terminal.progress(f"Generating the core: {geometry.groups * geometry.lanes} lanes")
+        paths = export_core(model, core, output, name)
+    terminal.result(as_json, {"files": [str(path) for path in paths], **values}, [(path,) for path in paths])
 
 
 @reads_data

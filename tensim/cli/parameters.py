@@ -25,7 +25,7 @@ BoardName = Annotated[
 ]
 BuildFolder = Annotated[
     Path | None,
-    Option("--build", metavar="DIR", help="Use the array and clock of this `tensim build` folder."),
+    Option("--build", metavar="DIR", help="Use the gateware of this build, or of this exported core."),
 ]
 OutputFolder = Annotated[Path, Option("-o", "--output", metavar="DIR", help="The folder to write to.")]
 Port = Annotated[str | None, Option("--port", metavar="DEVICE", help=PORT_HELP)]
@@ -34,6 +34,9 @@ Baud = Annotated[
 ]
 Clock = Annotated[
     float | None, Option("--clock", metavar="MHZ", help="By default the board's planned clock.")
+]
+Tailor = Annotated[
+    bool, Option("--tailor", help="Size the gateware for this model, in place of the board's standard one.")
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Reading = dict[str, Any]

@@ -1,4 +1,4 @@
-"""Which board and array a command is about."""
+"""Which board and gateware a command is about."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,56 +7,101 @@ from typing import TYPE_CHECKING
 from tensim.boards.table import BOARDS, Board, find_board
 from tensim.cli import terminal
 from tensim.model.errors import InputError
+from tensim.model.exports import DEFAULT_NAME
 from tensim.model.progress import Progress
 
 if TYPE_CHECKING:
     from tensim.boards.flow.record import Build
-    from tensim.hw.plan import Plan
+    from tensim.boards.planning import Estimate
+    from tensim.hw.export import ExportedCore
+    from tensim.hw.legacy import Plan
+    from tensim.hw.program import Geometry
     from tensim.model.trained import Model
 
 
 @dataclass(frozen=True)
 class Target:
+    """A board, and at most one of: a build, a version 1 build and its plan, an exported core."""
+
     board: Board
     build: "Build | None" = None
+    old: "tuple[Build, Plan] | None" = None
+    exported: "ExportedCore | None" = None
 
-    def plan_for(self, model: "Model") -> "Plan":
-        """The build's plan, or the one that a build would use. The model must fit it."""
-        from tensim.boards.planning import estimate
+    @property
+    def geometry(self) -> "Geometry | None":
+        """Of the gateware that exists, if any does."""
+        return self.exported.geometry if self.exported else self.build.geometry if self.build else None
 
-        if self.build is None:
-            return estimate(model.fixed.formats, model.fixed.size, self.board).require()
-        self.build.plan.check(model.fixed)
-        return self.build.plan
+    def estimate(self, model: "Model", clock_mhz: float | None = None, tailor: bool = False) -> "Estimate":
+        from tensim.boards.planning import estimate, estimate_on
+
+        if tailor and (self.geometry or self.old):
+            raise InputError(
+                "--tailor sizes new gateware and --build names some that exists. Give one of them."
+            )
+        if self.geometry is None:
+            return estimate(model.fixed, self.board, clock_mhz, tailor)
+        if self.build and clock_mhz is None:
+            clock_mhz = self.build.clock_mhz
+        return estimate_on(model.fixed, self.board, self.geometry, clock_mhz)
+
+    def geometry_for(self, model: "Model", tailor: bool = False) -> "Geometry":
+        """The gateware that exists, or that a build would make. The model must fit it."""
+        return self.estimate(model, tailor=tailor).require().geometry
+
+    def image(self, model: "Model", tailor: bool = False) -> list[int]:
+        from tensim.hw.legacy import model_image
+
+        if self.old and not tailor:
+            return model_image(self.old[1], model.fixed)
+        program = self.estimate(model, tailor=tailor).require()
+        return (self.exported.program(model.fixed) if self.exported else program).image()
 
 
 def find_target(
     model: "Model",
     board_name: str | None,
-    build_folder: Path | None = None,
+    folder: Path | None = None,
     progress: Progress = terminal.progress,
+    name: str = DEFAULT_NAME,
 ) -> Target:
-    from tensim.boards.flow.record import read_build
-
-    if build_folder is None:
+    """For commands that generate the core. A version 1 build's is gone, so today's stands in for it."""
+    if folder is None:
         return Target(find_board(board_name) if board_name else _default_board(model, progress))
-    build = read_build(build_folder)
-    if board_name and find_board(board_name) != build.board:
-        raise InputError(
-            f"{build_folder} was built for {build.board.name}, not {board_name}. Leave out --board."
+    target = read_target(folder, board_name, name)
+    if target.old:
+        terminal.note(
+            f"{folder} holds version 1 gateware, which this tensim cannot generate. The new core for "
+            f"{target.board.name} stands in for it: the results are the same, and the cycles are not."
         )
-    return Target(build.board, build)
+    return target
+
+
+def read_target(folder: Path, board_name: str | None = None, name: str = DEFAULT_NAME) -> Target:
+    """The gateware in a folder of `tensim build` or of `tensim export --format verilog`."""
+    from tensim.boards.flow.record import RECORD, read_build
+    from tensim.hw.export import read_core
+    from tensim.hw.legacy import Plan
+
+    if not (folder / RECORD).exists() and (core := read_core(folder, name)):
+        target = Target(find_board(core.board), exported=core)
+    elif isinstance(design := (build := read_build(folder)).design, Plan):
+        target = Target(build.board, old=(build, design))
+    else:
+        target = Target(build.board, build)
+    if board_name and find_board(board_name) != target.board:
+        raise InputError(f"{folder} was built for {target.board.name}, not {board_name}. Leave out --board.")
+    return target
 
 
 def _default_board(model: "Model", progress: Progress) -> Board:
     from tensim.boards.planning import fits
 
     trained_for = model.metadata.get("training", {}).get("fit", {}).get("target", "")
-    if (name := trained_for.partition(" ")[0]) in BOARDS:  # a latency budget may follow the name
+    if name := next((word for word in trained_for.split() if word in BOARDS), None):
         board, reason = BOARDS[name], "which the model was trained for"
-    elif fitting := next(
-        (b for b in BOARDS.values() if fits(model.fixed.formats, model.fixed.size, b)), None
-    ):
+    elif fitting := next((board for board in BOARDS.values() if fits(model.fixed, board)), None):
         board, reason = fitting, "the smallest that the model fits"
     else:
         board, reason = max(BOARDS.values(), key=lambda board: board.block_rams), "the largest"

@@ -72,7 +72,7 @@ def train(
     from tensim.boards.flow.record import read_build
     from tensim.model.training.options import TrainingOptions
 
-    plan = read_build(like).plan if like else None
+    plan = read_build(like).design if like else None
     options = TrainingOptions(
         ranks=_parse_ranks(ranks),
         scale=scale,

@@ -1,23 +1,34 @@
 """The report's hardware figures: the chosen board in detail, and every board side by side."""
 
-from bisect import bisect_left
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from tensim.boards.flow.build import cached_build
 from tensim.boards.flow.record import Build
-from tensim.boards.planning import estimate, fits
+from tensim.boards.planning import Estimate, estimate, estimate_on
 from tensim.boards.table import BOARDS, Board
-from tensim.hw.plan import Plan
-from tensim.hw.schedule import cycles
 from tensim.model.arrays import AnyArray
-from tensim.model.errors import CheckFailed
 from tensim.model.progress import Progress
 from tensim.model.trained import Model
-from tensim.model.training.options import MAX_LANDMARKS
 from tensim.timing.accelerator import CoreTimes
 from tensim.timing.compare import Benchmark, bench
 from tensim.timing.cpu import CpuTimes, time_cpu
 from tensim.wording import resource_use
+
+
+@dataclass(frozen=True)
+class BoardFit:
+    name: str
+    lanes: int | None = None  # None if the model does not fit
+    planned_us: float | None = None
+    memory: float | None = None  # the share of the lanes' memory that the model takes
+    tailored: bool = False
+
+    @classmethod
+    def of(cls, found: Estimate) -> "BoardFit":
+        if not found.program:
+            return cls(found.board.name)
+        memory = found.program.lane_words / found.geometry.lane_words
+        return cls(found.board.name, found.lanes, found.core_us, memory, found.tailored)
 
 
 @dataclass(frozen=True)
@@ -27,22 +38,10 @@ class Hardware:
     cpu: CpuTimes
     problem: str | None
     resources: list[tuple[str, int, int]]
+    fit: BoardFit
     build: Build | None = None
-    plan: Plan | None = None
     core: CoreTimes | None = None
     stages: dict[str, int] | None = None
-
-
-@dataclass(frozen=True)
-class BoardFit:
-    name: str
-    most_landmarks: int  # at the model's ranks and formats, up to the trainer's limit
-    lanes: int | None = None  # None if the model does not fit
-    planned_us: float | None = None
-
-    @property
-    def is_capped(self) -> bool:
-        return self.most_landmarks == MAX_LANDMARKS
 
 
 def measure_hardware(
@@ -53,35 +52,18 @@ def measure_hardware(
     benchmark: Benchmark | None,
     progress: Progress,
 ) -> Hardware:
-    fixed = model.fixed
-    if build is None:
-        try:
-            planned = estimate(fixed.formats, fixed.size, board)
-        except CheckFailed as error:  # no gateware takes this shape
-            return Hardware(time_cpu(model, X, progress), str(error), [])
-        plan, used = planned.plan, vars(planned.resources)
-        if not planned.fits:
-            return Hardware(time_cpu(model, X, progress), planned.problem, resource_use(used, board))
-        build = cached_build(plan, board)
-    if build:
-        plan, used = build.plan, build.resources
+    if build and build.geometry:
+        found = estimate_on(model.fixed, board, build.geometry, build.clock_mhz)
+    else:
+        found = estimate(model.fixed, board)
+        build = cached_build(found.geometry, board) if found.fits else None
+    used, fit = resource_use(build.resources if build else vars(found.resources), board), BoardFit.of(found)
+    if not found.program:
+        return Hardware(time_cpu(model, X, progress), found.problem, used, fit, build)
     folder = build.directory if build else None
     timed = benchmark or bench(model, X, board, build_directory=folder, progress=progress)
-    stages = cycles(plan, fixed.size).stages
-    return Hardware(timed.cpu, None, resource_use(used, board), build, plan, timed.core, stages)
+    return Hardware(timed.cpu, None, used, fit, build, timed.core, found.program.stage_cycles)
 
 
 def compare_boards(model: Model) -> list[BoardFit]:
-    return [_board_fit(model, board) for board in BOARDS.values()]
-
-
-def _board_fit(model: Model, board: Board) -> BoardFit:
-    formats, size = model.fixed.formats, model.fixed.size
-    counts = range(1, MAX_LANDMARKS + 1)
-    most = bisect_left(
-        counts, True, key=lambda count: not fits(formats, replace(size, landmarks=count), board)
-    )
-    if not fits(formats, size, board):
-        return BoardFit(board.name, most)
-    planned = estimate(formats, size, board)
-    return BoardFit(board.name, most, planned.plan.lanes, planned.cycles.total / planned.clock_mhz)
+    return [BoardFit.of(estimate(model.fixed, board)) for board in BOARDS.values()]

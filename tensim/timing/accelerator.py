@@ -1,14 +1,13 @@
 """The accelerator's time for one sample: simulated cycles at a routed or planned clock."""
 
 from dataclasses import dataclass
+from math import prod
 
 from tensim.boards.flow.build import cached_build
 from tensim.boards.flow.record import Build
-from tensim.boards.planning import estimate
+from tensim.boards.planning import estimate, estimate_on
 from tensim.boards.table import Board
-from tensim.hw.link.protocol import link_seconds
-from tensim.hw.resources import multipliers
-from tensim.hw.schedule import cycles
+from tensim.hw.ports.protocol import BAUD, BITS_PER_BYTE, exchange_bytes
 from tensim.model.arrays import AnyArray
 from tensim.model.errors import InputError, ToolMissing
 from tensim.model.progress import Progress, silent
@@ -47,35 +46,35 @@ def time_core(
 ) -> CoreTimes:
     """Simulate all of `X` on `build`, or else on the plan for `board`, at its cached or planned clock."""
     fixed = model.fixed
-    if build is None:
-        planned = estimate(fixed.formats, fixed.size, board)
-        plan, clock_mhz = planned.require(), planned.clock_mhz
-        build = cached_build(plan, board)
-    elif build.board != board:
+    if build and build.board != board:
         raise InputError(
             f"{build.directory} was built for {build.board.name}. Give --board {build.board.name}."
         )
-    if build:
+    if not (build and build.geometry):
+        build = cached_build(estimate(fixed, board).require().geometry, board)
+    if build and build.geometry:
         build.require_timing()
-        plan, clock_mhz = build.plan, build.clock_mhz
-        plan.check(fixed)
+        planned = estimate_on(fixed, board, build.geometry, build.clock_mhz)
+    else:
+        planned = estimate(fixed, board)
 
-    schedule = cycles(plan, fixed.size)
+    program, multipliers = planned.require(), planned.resources.multipliers
     try:
-        checked = verify(fixed, fixed.encode(X)[0], plan, family=board.family, progress=progress)
+        checked = verify(fixed, fixed.encode(X)[0], program.geometry, progress=progress)
         checked.require()
         total, simulated = checked.cycles, checked.samples
     except ToolMissing as error:
         progress(f"Not simulating: {error}")
-        total, simulated = schedule.total, 0
+        total, simulated = program.cycles, 0
+    on_the_wire = exchange_bytes(prod(fixed.shape) * fixed.input.port.bits // 8, fixed.head.outputs)
     return CoreTimes(
         board=board.name,
         cycles=total,
-        cycles_after_input=total - (schedule.total - schedule.after_input),
+        cycles_after_input=program.cycles_after_input,
         simulated_samples=simulated,
-        clock_mhz=clock_mhz,
+        clock_mhz=planned.clock_mhz,
         routed=build is not None,
-        multipliers=multipliers(plan),
-        multiplier_use=schedule.products / (multipliers(plan) * total),
-        link_us=1e6 * link_seconds(fixed.formats, fixed.size.classes),
+        multipliers=multipliers,
+        multiplier_use=fixed.products / (multipliers * total),
+        link_us=1e6 * on_the_wire * BITS_PER_BYTE / BAUD,
     )

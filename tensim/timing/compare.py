@@ -6,7 +6,7 @@ from typing import Any
 
 from tensim.boards.flow.record import read_build
 from tensim.boards.table import Board
-from tensim.hw.link.protocol import BAUD
+from tensim.hw.ports.protocol import BAUD
 from tensim.model.arrays import AnyArray
 from tensim.model.checks import checked_samples
 from tensim.model.progress import Progress, silent
