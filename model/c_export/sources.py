@@ -3,8 +3,10 @@
 import string
 from collections.abc import Iterable
 from math import prod
+from pathlib import Path
 
 import numpy as np
+from jinja2 import FileSystemLoader
 
 from tensim.model.c_export.layout import Layout, lay_out
 from tensim.model.c_export.tables import Table, integer_tables, real_tables
@@ -38,12 +40,17 @@ def render(
     labels: Iterable[object] = (),
     vectors: Vectors | None = None,
     name: str = DEFAULT_NAME,
+    own_templates: Path | None = None,
+    **own_context: object,
 ) -> dict[str, str]:
     """The text of `files`, given by their default names, under the names that `name` makes of them.
 
-    Outputs are numbered if there are no `labels`. The example needs `vectors`.
+    Outputs are numbered if there are no `labels`. The example needs `vectors`. Templates in the folder
+    `own_templates` take the place of these, and may include them.
     """
     environment = templates_beside(__file__)
+    if own_templates:
+        environment = environment.overlay(loader=FileSystemLoader([own_templates, Path(__file__).parent]))
     environment.filters.update(definition=_definition, string_literal=_string_literal, product=prod)
     layout = lay_out(fixed)
     tables = integer_tables(fixed, layout)
@@ -66,6 +73,7 @@ def render(
         "beyond_avr": sum(sizes) > _AVR_REACH or max(sizes) > _AVR_LARGEST_ARRAY,
         "wide": {key: _overflows_32_bits(stage) for key, stage in scales.items() if isinstance(stage, Scale)},
         "input_flags": _input_can_flag(fixed, layout),
+        **own_context,
     }
     if vectors:
         context["test_elements"] = Table("samples", fixed.input.port.value, vectors.elements)

@@ -26,8 +26,12 @@ from tensim.model.exports import DEFAULT_NAME, check_name
 def export(
     model_path: ModelPath,
     language: Annotated[
-        Literal["verilog", "c", "image"],
-        Option("--format", help="A core with its model, C99, or the model alone for gateware that exists."),
+        Literal["verilog", "c", "image", "driver"],
+        Option(
+            "--format",
+            help="A core with its model; C99; the model alone, for gateware that exists; or a C driver, for "
+            "a microcontroller beside a board.",
+        ),
     ],
     output: OutputFolder,
     name: Annotated[
@@ -41,7 +45,7 @@ def export(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Write the classifier as Verilog or C, or its image for a core."""
+    """Write the classifier as Verilog or C, its image for a core, or a driver for a board."""
     from tensim.model.file import load
 
     check_name(name)
@@ -64,6 +68,16 @@ def export(
 
         target = read_target(build, board, name) if build else find_target(model, board)
         paths = export_image(target.image(model, tailor), model.fixed, output, name)
+    elif language == "driver":
+        from tensim.boards.host.c_driver import export_driver
+
+        target = read_target(build, board, name) if build else find_target(model, board)
+        if target.old or target.exported:
+            raise InputError(
+                f"{build} holds no gateware that a microcontroller can be wired to. "
+                f"Make some: tensim build --board {target.board.name} --link spi -o DIR"
+            )
+        paths = export_driver(model, target.estimate(model, tailor=tailor).require(), output, name)
     else:
         from tensim.boards.exporting import core_for, export_core
 

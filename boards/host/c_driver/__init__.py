@@ -1,0 +1,42 @@
+"""The host driver in C99, for a microcontroller beside the board. docs/guides/standalone.md describes it."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+from tensim.hw.ports import protocol
+from tensim.hw.program import VERDICT, Program
+from tensim.hw.program.description import scores_queued
+from tensim.model.c_export.sources import render
+from tensim.model.c_export.tables import Table
+from tensim.model.exports import DEFAULT_NAME, check_name, write_export
+from tensim.model.trained import Model
+
+FILES = ("tensim.h", "tensim.c", "tensim_encode.c", "tensim_image.c", "tensim.ino")
+_FLAGS = ("saturated", "unknown")
+
+
+def export_driver(
+    model: Model, program: Program, directory: str | os.PathLike[str], name: str = DEFAULT_NAME
+) -> list[Path]:
+    """Write the driver for a board that holds `program`, and return the paths.
+
+    Its names start with `<name>_host`, so that it links beside the C export of the same name.
+    """
+    check_name(name)
+    image = protocol.image_payload(program.image())
+    sources = render(
+        FILES,
+        model.fixed,
+        model.classes,
+        name=f"{name}_host",
+        own_templates=Path(__file__).parent,
+        protocol=protocol,
+        checksum=protocol.model_checksum(image),
+        image=Table("image", "uint8", np.frombuffer(image, np.uint8)),
+        cycles=program.cycles,
+        scores_queued=scores_queued(model.fixed.head.outputs),
+        flag_bits={flag: VERDICT[flag].offset for flag in _FLAGS},
+    )
+    return write_export(directory, name, "driver", sources)
