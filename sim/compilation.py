@@ -53,11 +53,17 @@ def compile_verilator(
     *,
     options: Sequence[str] = (),
     link: Sequence[str] = (),
+    shared: bool = False,
     progress: Progress = silent,
 ) -> Path:
-    """An executable of the design, as the class `Vtop`, under the C++ program whose text is `main`."""
+    """An executable of the design, as the class `Vtop`, under the C++ program whose text is `main`.
+
+    With `shared` it is a shared library, of which only what `main` marks as visible can be called.
+    """
     root = _run([simulator.program, "--getenv", "VERILATOR_ROOT"]).strip()
     compiler = [str(cxx_compiler()), *CXX_OPTIONS, f"-I{root}/include", f"-I{root}/include/vltstd"]
+    if shared:
+        compiler, link = [*compiler, "-fPIC", "-fvisibility=hidden"], [*link, "-shared"]
     tools = [simulator.version, compiler, _run([compiler[0], "--version"])]
     verilate = [*VERILATOR_OPTIONS, *options, "--top-module", top, "-Mdir", "cpp", *sources]
     trace = "--trace" in options
