@@ -12,6 +12,7 @@ LINKS = ("uart", "spi")
 DEFAULT_BAUD, LOWEST_BAUD = 1_000_000, 9600
 BRIDGE_ERROR = 0.015
 SPI_SIGNALS = ("cs", "copi", "cipo", "sck", "reply")
+UART_SIGNALS = ("rx", "tx")  # on the USB bridge, unless they are chosen
 OPTIONAL_SIGNALS = ("reply", "label", "unknown")
 MOST_LABEL_PINS = 16
 
@@ -65,6 +66,10 @@ class Wiring:
     baud: int = DEFAULT_BAUD  # of a UART
     pins: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
+    @property
+    def on_usb(self) -> bool:
+        return self.link == "uart" and "rx" not in self.pins
+
 
 def surroundings(board: Board) -> Surroundings:
     return _SURROUNDINGS[board.name.partition("-")[0]]
@@ -85,23 +90,25 @@ def choose_wiring(
         raise InputError(f"There is no link {link!r}. Choose {' or '.join(LINKS)}.")
     if baud is not None and link == "spi":
         raise InputError("An SPI link takes its clock from the host. Leave out --baud.")
-    baud = DEFAULT_BAUD if baud is None else baud
-    _check_baud(board, baud)
 
     chosen = {"label": tuple(around.label.split()), "unknown": (around.unknown,)}
     if link == "spi":
         chosen = {name: (pin,) for name, pin in zip(SPI_SIGNALS, around.spi.split(), strict=True)} | chosen
+    names = [*(UART_SIGNALS if link == "uart" else ()), *chosen]
     for choice in pins:
         name, _, listed = (part.strip().lower() for part in choice.partition("="))
-        if name not in chosen or not listed:
+        if name not in names or not listed:
             remedy = "Add --link spi, or give" if name in SPI_SIGNALS and link != "spi" else "Give"
             raise InputError(
-                f"--pin {choice} names no pin of this link. {remedy} NAME=PIN, "
-                f"for one of {', '.join(chosen)}."
+                f"--pin {choice} names no pin of this link. {remedy} NAME=PIN, for one of {', '.join(names)}."
             )
         chosen[name] = () if listed == "none" else tuple(pin.strip() for pin in listed.upper().split(","))
+    if ("rx" in chosen) != ("tx" in chosen):
+        raise InputError("The UART moves to a header as a whole. Give both --pin rx=PIN and --pin tx=PIN.")
     _check_pins(board, chosen)
-    return Wiring(link, baud, chosen)
+    wiring = Wiring(link, DEFAULT_BAUD if baud is None else baud, chosen)
+    _check_baud(board, wiring)
+    return wiring
 
 
 def bridge_makes(board: Board, baud: int) -> bool:
@@ -115,10 +122,10 @@ def usual_bauds(board: Board) -> list[int]:
     return [baud for millions in (12, 8, 6, 4, 3, 2, 1) if bridge_makes(board, baud := millions * 10**6)]
 
 
-def _check_baud(board: Board, baud: int) -> None:
-    if baud < LOWEST_BAUD or not bridge_makes(board, baud):
+def _check_baud(board: Board, wiring: Wiring) -> None:
+    if wiring.baud < LOWEST_BAUD or (wiring.on_usb and not bridge_makes(board, wiring.baud)):
         raise InputError(
-            f"The USB bridge of the {board.name} cannot serve {baud} baud. Choose "
+            f"The {board.name} cannot serve {wiring.baud} baud. Choose one of its USB bridge's rates: "
             f"{', '.join(map(str, usual_bauds(board)))}, or a standard rate from {LOWEST_BAUD}."
         )
 

@@ -55,10 +55,13 @@ class Top(Elaboratable):
             pads.read(pads.add("spi_cs", *chosen["cs"], pulled_up=True), device.cs_n)
             pads.read(pads.add("spi_copi", *chosen["copi"]), device.copi)
             pads.drive(pads.add("spi_cipo", *chosen["cipo"]), device.cipo, enable=~device.cs_n)
-        else:
+        elif self.wiring.on_usb:
             uart = platform.request("uart", dir="-")
             pads.read(uart.rx, device.rx)
             pads.drive(uart.tx, device.tx)
+        else:
+            pads.read(pads.add("header_rx", *chosen["rx"], pulled_up=True), device.rx)
+            pads.drive(pads.add("header_tx", *chosen["tx"]), device.tx)
         self._flash(m, pads)
 
         # A register keeps a distant pad from pulling on the device's logic.

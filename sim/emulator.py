@@ -34,6 +34,7 @@ class VirtualBoard:
         with ExitStack() as stack:
             self._board = SimulatedBoard(program, MIN_CLOCKS_PER_BIT, boot_record, SETTINGS.boot.offset)
             stack.callback(self._board.close)
+            self.booted_with_model = bool(self._board.indicators.ready)
             # The client's end stays open here too, so that clients can come and go.
             self._terminal, client = os.openpty()
             self._stopped, stop = os.pipe()

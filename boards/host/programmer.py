@@ -27,6 +27,7 @@ WRITE_FAILED = re.compile(
     r"Verification failed|Failed to read flash|block protection is set|flash overflow"
     r"|Found difference between flash and file"
 )
+STEP_FAILED = re.compile(r"FAIL\b")
 
 
 def program(
@@ -53,13 +54,8 @@ def program(
         with TemporaryDirectory(prefix="tensim-") as folder:
             record = Path(folder, "model.bin")
             record.write_bytes(boot_record)
-            _write(
-                [[*command, "-o", str(surroundings(board).model_offset)]],
-                record,
-                "the model",
-                board,
-                progress,
-            )
+            at_offset = [*command, "-o", str(surroundings(board).model_offset)]
+            _write([at_offset], record, "the model", board, progress)
     return command[0]
 
 
@@ -78,10 +74,10 @@ def _write(commands: list[list[str]], file: Path, what: str, board: Board, progr
             errors="replace",
         )
         said = f"{' '.join(command)}: {done.stdout.strip()[-500:]}"
-        if WRITE_FAILED.search(done.stdout):
+        if WRITE_FAILED.search(done.stdout) or (done.returncode == 0 and STEP_FAILED.search(done.stdout)):
             raise CheckFailed(
-                f"The flash of the {board.name} did not take {what}. Try again, with another cable; if the "
-                f"flash is write-protected, `openFPGALoader --unprotect-flash` opens it.\n{said}"
+                f"The {board.name} did not take {what}. Try again, with another cable; if its flash is "
+                f"write-protected, `openFPGALoader --unprotect-flash` opens it.\n{said}"
             )
         if done.returncode == 0:
             return command
@@ -95,7 +91,7 @@ def _write(commands: list[list[str]], file: Path, what: str, board: Board, progr
 def _commands(board: Board, flash: bool) -> list[list[str]]:
     """The commands that can serve, in the order to try them, without the file."""
     if board.family == "ice40":
-        own, options = [["iceprog"]], ["--verify"]
+        own, options = [["iceprog"]], ["-f", "--verify"]
     else:
         own, options = [], ["-f", "--verify"] if flash else ["-m"]
     return own + [

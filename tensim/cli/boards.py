@@ -31,7 +31,7 @@ def build(
         _wiring(
             metavar="NAME=PIN",
             help="Move sck, cs, copi, cipo, reply, label (PIN,PIN...) or unknown to other pins of the FPGA, "
-            "or to `none`. May be repeated.",
+            "or to `none`; or move rx and tx from the USB bridge to a header. May be repeated.",
         ),
     ] = None,
     clock: Clock = None,

@@ -9,16 +9,9 @@ from typer import Argument, Option
 
 from tensim.boards.pins import DEFAULT_BAUD
 from tensim.cli import terminal
-from tensim.cli.parameters import (
-    PORT_HELP,
-    Baud,
-    BoardName,
-    BuildFolder,
-    Json,
-    ModelPath,
-)
-from tensim.cli.target import find_target
-from tensim.model.errors import CheckFailed
+from tensim.cli.parameters import PORT_HELP, Baud, BoardName, BuildFolder, Json, ModelPath
+from tensim.cli.target import Target, find_target
+from tensim.model.errors import CheckFailed, InputError
 from tensim.model.progress import silent
 from tensim.wording import describe_model
 
@@ -29,20 +22,44 @@ if TYPE_CHECKING:
 
 def program(
     folder: Annotated[Path, Argument(metavar="DIR", help="A folder from `tensim build`.")],
+    model_path: Annotated[
+        Path | None,
+        Option("--model", metavar="MODEL", help="Also put this model in the flash, to load at power-up."),
+    ] = None,
     flash: Annotated[
-        bool, Option("--flash", help="Keep it over a power cycle. An iCEBreaker always does.")
+        bool,
+        Option("--flash", help="Keep it over a power cycle. An iCEBreaker always does, and so does --model."),
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Put a bitstream on a board."""
+    """Put a bitstream on a board, with a model to start with if you like."""
     from tensim.boards.flow.record import read_build
     from tensim.boards.host import programmer
+    from tensim.hw.ports.protocol import boot_record, image_payload, model_checksum
+    from tensim.model import file as modelfile
 
     made = read_build(folder)
     made.require_timing()
-    tool = programmer.program(made.bitstream, made.board, flash, terminal.progress)
-    rows = [("Programmed", f"{made.board.name}, with {tool}"), ("Next", "tensim load MODEL --port DEVICE")]
-    terminal.result(as_json, {"board": made.board.name, "programmer": tool}, rows)
+    if model_path and not made.geometry:
+        raise InputError(
+            f"{folder} holds version 1 gateware, which cannot load a model from flash. Leave out --model and "
+            f"use `tensim load`, or make new gateware: tensim build --board {made.board.name} -o DIR"
+        )
+    model = modelfile.load(model_path) if model_path else None
+    image = image_payload(Target(made.board, made).image(model)) if model else None
+    checksum = f"{model_checksum(image):08x}" if image else None
+    record = boot_record(image) if image else b""
+    tool = programmer.program(made.bitstream, made.board, flash, terminal.progress, record)
+
+    rows = [("Programmed", f"{made.board.name}, with {tool}")]
+    if model:
+        rows += [("Starts with", describe_model(model)), ("Checksum", f"{checksum}")]
+    if not made.wiring.on_usb:
+        rows.append(("Next", "tensim export MODEL --format driver --build DIR -o tensim_host"))
+    else:
+        rate = "" if made.wiring.baud == DEFAULT_BAUD else f" --baud {made.wiring.baud}"
+        rows.append(("Next", f"tensim {'verify MODEL DATA' if model else 'load MODEL'} --port DEVICE{rate}"))
+    terminal.result(as_json, {"board": made.board.name, "programmer": tool, "checksum": checksum}, rows)
 
 
 def load(
@@ -64,27 +81,49 @@ def load(
 
 
 def emulate(
-    model_path: ModelPath, board: BoardName = None, build: BuildFolder = None, as_json: Json = False
+    model_path: Annotated[
+        Path | None, Argument(metavar="[MODEL]", help="A model that must fit. Only --boot loads it.")
+    ] = None,
+    board: BoardName = None,
+    build: BuildFolder = None,
+    boot: Annotated[
+        bool, Option("--boot", help="Put MODEL in the virtual flash, for the gateware to load at power-up.")
+    ] = False,
+    as_json: Json = False,
 ) -> None:
     """Run a virtual board behind a pseudo-terminal, until Ctrl-C."""
+    if boot and not model_path:
+        raise InputError("--boot starts the board with a model in its flash. Give MODEL too.")
+
     from tensim.boards.geometries import standard_geometry
+    from tensim.hw.ports.protocol import boot_record, image_payload
     from tensim.model import file as modelfile
     from tensim.sim.emulator import VirtualBoard
 
-    model = modelfile.load(model_path)
+    model = modelfile.load(model_path) if model_path else None
     # A program may be reading both streams for the path, which must come first.
+    held_back: list[str] = []
     progress = terminal.progress if sys.stderr.isatty() else silent
-    geometry = standard_geometry(find_target(model, board, build, progress).board)
-    with VirtualBoard(geometry, progress) as virtual, suppress(KeyboardInterrupt):
+    target = find_target(model, board, build, progress, note=held_back.append)
+    geometry, record = target.geometry or standard_geometry(target.board), b""
+    if model:
+        fitted = target.estimate(model).require()
+        geometry, record = fitted.geometry, boot_record(image_payload(fitted.image())) if boot else b""
+
+    with VirtualBoard(geometry, progress, record) as virtual, suppress(KeyboardInterrupt):
         terminal.result(as_json, {"port": virtual.path}, [(virtual.path,)])
         sys.stdout.flush()
-        terminal.progress(f"The board holds no model yet: tensim load MODEL --port {virtual.path}")
+        for line in held_back:
+            terminal.note(line)
+        terminal.progress(
+            f"The board has loaded the model from its flash: tensim predict MODEL DATA --port {virtual.path}"
+            if virtual.booted_with_model
+            else f"The board holds no model yet: tensim load MODEL --port {virtual.path}"
+        )
         virtual.wait()
 
 
-def verify_board(
-    fixed: "FixedModel", elements: "IntArray", port: str, as_json: bool, baud: int = DEFAULT_BAUD
-) -> None:
+def verify_board(fixed: "FixedModel", elements: "IntArray", port: str, as_json: bool, baud: int) -> None:
     from tensim.boards.host.comparison import mismatches
     from tensim.boards.host.driver import Connection
 

@@ -60,18 +60,19 @@ class Target:
 
 
 def find_target(
-    model: "Model",
+    model: "Model | None",
     board_name: str | None,
     folder: Path | None = None,
     progress: Progress = terminal.progress,
     name: str = DEFAULT_NAME,
+    note: Progress = terminal.note,
 ) -> Target:
     """For commands that generate the core. A version 1 build's is gone, so today's stands in for it."""
     if folder is None:
         return Target(find_board(board_name) if board_name else _default_board(model, progress))
     target = read_target(folder, board_name, name)
     if target.old:
-        terminal.note(
+        note(
             f"{folder} holds version 1 gateware, which this tensim cannot generate. The new core for "
             f"{target.board.name} stands in for it: the results are the same, and the cycles are not."
         )
@@ -95,9 +96,11 @@ def read_target(folder: Path, board_name: str | None = None, name: str = DEFAULT
     return target
 
 
-def _default_board(model: "Model", progress: Progress) -> Board:
+def _default_board(model: "Model | None", progress: Progress) -> Board:
     from tensim.boards.planning import fits
 
+    if model is None:
+        raise InputError(f"Without a model, give --build or a --board: {', '.join(BOARDS)}.")
     trained_for = model.metadata.get("training", {}).get("fit", {}).get("target", "")
     if name := next((word for word in trained_for.split() if word in BOARDS), None):
         board, reason = BOARDS[name], "which the model was trained for"

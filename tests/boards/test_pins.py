@@ -26,6 +26,8 @@ def test_pins_can_be_moved_or_left_out():
         ({"baud": 10_000_000}, "12000000, 8000000, 6000000"),
         ({"baud": 0}, "from 9600"),
         ({"pins": ["sck=4"]}, "Add --link spi"),
+        ({"pins": ["rx=4"]}, "Give both"),
+        ({"link": "spi", "pins": ["rx=4", "tx=2"]}, "no pin of this link"),
         ({"pins": ["label"]}, "NAME=PIN"),
         ({"pins": ["label=16"]}, "on no header"),
         ({"pins": ["label=26"]}, "both label and unknown"),
@@ -36,6 +38,11 @@ def test_pins_can_be_moved_or_left_out():
 def test_a_choice_that_cannot_work_is_refused(choices, message):
     with pytest.raises(InputError, match=message):
         choose_wiring(ICEBREAKER, **choices)
+
+
+def test_a_uart_on_a_header_is_free_of_the_bridges_rates():
+    wiring = choose_wiring(ICEBREAKER, baud=9_000_000, pins=["rx=4", "tx=2"])
+    assert (wiring.on_usb, wiring.pins["rx"], wiring.pins["tx"]) == (False, ("4",), ("2",))
 
 
 def test_each_bridge_has_its_own_rates():

@@ -36,7 +36,7 @@ def desk(tmp_path, monkeypatch):
     ("board", "installed", "flash", "call"),
     [
         ("icebreaker", ["iceprog", "openFPGALoader"], False, "iceprog"),
-        ("icebreaker", ["openFPGALoader"], True, "openFPGALoader -b ice40_generic --verify"),
+        ("icebreaker", ["openFPGALoader"], True, "openFPGALoader -b ice40_generic -f --verify"),
         ("ulx3s-25f", ["iceprog", "openFPGALoader"], False, "openFPGALoader -b ulx3s -m"),
         ("ulx3s-85f", ["openFPGALoader"], True, "openFPGALoader -b ulx3s -f --verify"),
         ("ecpix5-85f", ["openFPGALoader"], False, "openFPGALoader -b ecpix5 -m"),
@@ -71,9 +71,9 @@ def test_a_model_follows_the_bitstream_into_the_flash(desk, board, call, offset)
     assert Path("written").read_bytes() == b"\x9crecord"
 
 
-@pytest.mark.parametrize("words", ["Verification failed at 262144", "Error: block protection is set"])
+@pytest.mark.parametrize("words", ["Verification failed at 262144", "Error: block protection is set", "FAIL"])
 def test_a_failed_write_is_an_error_whatever_the_exit_status(desk, words):
-    desk.install("openFPGALoader", then=f'[ "$4" != -o ] || echo "{words}"')
+    desk.install("openFPGALoader", then=f'[ "$5" != -o ] || echo "{words}"')
     with pytest.raises(CheckFailed, match=f"(?s)did not take the model.*{words}"):
         program(desk.bitstream, BOARDS["icebreaker"], boot_record=b"record")
 
