@@ -77,8 +77,13 @@ def resources(geometry: Geometry, board: Board) -> Resources:
 
 def tailored_geometry(fixed: FixedModel, board: Board) -> Geometry:
     """The array and memories that run this model in the fewest cycles on this board."""
-    programs, refusals = [], []
+    programs: list[Program] = []
+    refusals = []
     for array in _arrays(board):
+        if programs and array.groups < programs[0].geometry.groups // 2:
+            break  # far slower, and wanted only where nothing wider fits
+        if not resources(array, board).fit(board):
+            continue
         try:
             programs.append(_grown(fixed, array, board))
         except DoesNotFit as refusal:
@@ -99,7 +104,7 @@ def _arrays(board: Board) -> Iterator[Geometry]:
             standard, lanes=standard.lanes - 2, work_words=2 * SINGLE_PORT_WORDS, single_port_work=True
         )
         return
-    for groups in (2 * standard.groups, standard.groups, standard.groups // 2):
+    for groups in (1 << bits for bits in range(standard.group_bits + 1, -1, -1)):
         most = min(board.multipliers // groups - FINISHER_MULTIPLIERS, 32)
         for lanes in sorted({most, *(max(most * eighths // 8, 2) for eighths in (7, 6, 5, 4, 3, 2))}):
             bank = groups * _ECP5_BLOCK_WORDS

@@ -96,25 +96,24 @@ def compile_model(fixed: FixedModel, geometry: Geometry) -> Program:
 
 def _with_scratch(fixed: FixedModel, geometry: Geometry, frugal: bool) -> Program:
     """Gram matrices use what the model leaves of the lanes. With less of that they take more jobs."""
-    arrival, scratch = Arrival.of(fixed, geometry), geometry.lane_words
+    arrival, scratch, least = Arrival.of(fixed, geometry), geometry.lane_words, 0
     while True:
         draft = Draft(geometry, fixed.input.host_scaled, frugal, scratch)
         _write(draft, fixed, arrival)
         _, filled, used = lane_addresses(draft.jobs, geometry)
-        scratch = geometry.lane_words - filled
-        if used <= geometry.lane_words or scratch < _LEAST_SCRATCH:
-            draft.require("lane_words", used)
+        if used <= geometry.lane_words:
             return Program(fixed, geometry, tuple(draft.jobs), arrival, used, draft.work_used)
+        least = least or max(min(used, filled + _LEAST_SCRATCH), geometry.lane_words + 1)
+        scratch = geometry.lane_words - filled
+        if scratch < _LEAST_SCRATCH:
+            draft.require("lane_words", least)
 
 
 def _write(draft: Draft, fixed: FixedModel, arrival: Arrival) -> None:
     landmarks, prototypes = fixed.landmarks, fixed.prototypes
     grams = gram_modes(landmarks) if landmarks and draft.geometry.groups > 1 else []
-    odd_modes = max(grams, default=-1) + 1
-    front = Front(draft, fixed, arrival, odd_modes)
+    front = Front(draft, fixed, arrival, grams)
     tensor = front.tensor
-    if any(tensor.strides[mode] % 2 == 0 for mode in grams):
-        tensor = front.moved(tensor, odd_modes)
 
     first_prototype = landmarks.feature_count if landmarks else 0
     spill = places(draft, len(prototypes.prototypes)) - len(prototypes.prototypes) if prototypes else 0

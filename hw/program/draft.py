@@ -52,7 +52,7 @@ class Draft:
 
     def require(self, memory: str, needed: int) -> None:
         if needed > (held := getattr(self.geometry, memory)):
-            reason = f"it needs {needed:,} {_MEMORIES[memory]}, and the gateware has {held:,}"
+            reason = f"it needs {needed:,} {_MEMORIES[memory]} or more, and the gateware has {held:,}"
             raise DoesNotFit(reason, memory, needed)
 
     def reserve(self, words: int, low: bool = True) -> int:

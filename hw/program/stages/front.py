@@ -78,9 +78,10 @@ class Arrival:
 class Front:
     """`tensor` is the last feature stage's output. `close` comes after every task that might read it."""
 
-    def __init__(self, draft: Draft, fixed: FixedModel, arrival: Arrival, odd_modes: int) -> None:
-        """`odd_modes` is the layout that the output is wanted in, if a compression can give it."""
-        self._draft, self._fixed, self._arrival = draft, fixed, arrival
+    def __init__(self, draft: Draft, fixed: FixedModel, arrival: Arrival, odd: Sequence[int]) -> None:
+        """The output's strides along the modes in `odd` are odd."""
+        self._draft, self._fixed, self._arrival, self._odd = draft, fixed, arrival, odd
+        self._odd_modes = odd_modes = max(odd, default=-1) + 1
         self._room = draft.geometry.ring_capacity // arrival.stride
         self._resident: int | None = None  # the runs that the ring gives up when it has last been read
         self._skipped = 0  # and those that no window covers
@@ -94,25 +95,28 @@ class Front:
         tensor = self._arrive(steps)
         for step in steps:
             if isinstance(step.stage, Scale) and not has_whole_slices(tensor):
-                tensor = self.moved(tensor, 1)
+                tensor = self._moved(tensor, 1)
             last = step is steps[-1] and not isinstance(step.stage, Scale)
             target = draft.tensor(
                 step.shape(tensor.shape), (last and odd_modes) or step.odd_modes(draft, tensor)
             )
             step.run(draft, tensor, target)
-            self.release(tensor)
+            self._release(tensor)
             tensor = target
-        self.tensor = tensor
+        self.tensor = tensor if self._suits(tensor) else self._moved(tensor, odd_modes)
 
-    def release(self, tensor: Tensor) -> None:
+    def _suits(self, tensor: Tensor) -> bool:
+        return all(tensor.strides[mode] % 2 for mode in self._odd)
+
+    def _release(self, tensor: Tensor) -> None:
         if tensor is not self._kept:
             self._draft.release(tensor)
 
-    def moved(self, tensor: Tensor, odd_modes: int) -> Tensor:
+    def _moved(self, tensor: Tensor, odd_modes: int) -> Tensor:
         """The tensor in another layout."""
         target = self._draft.tensor(tensor.shape, odd_modes)
         copy(self._draft, "input", tensor, target)
-        self.release(tensor)
+        self._release(tensor)
         return target
 
     def close(self) -> None:
@@ -152,6 +156,8 @@ class Front:
                 whole, self._resident = arrival.runs(1), 1
             return replace(whole, shape=fixed.shape, strides=strides_of(fixed.shape, 0))
         steps[:0] = scales
+        if not (steps or fixed.stream or (runs <= self._room and self._suits(arrival.runs(runs)))):
+            return self._by_slices([COPY], self._odd_modes)
         leading = next((index for index, step in enumerate(steps) if not step.is_slicewise), len(steps))
         if fixed.stream or (not leading and runs <= self._room):
             hop = fixed.stream.hop if fixed.stream else runs
