@@ -99,10 +99,10 @@ def _arrays(board: Board) -> Iterator[Geometry]:
     yield standard
     if board.single_port_rams:
         yield replace(standard, ring_words=512, work_words=4096)
-        yield replace(standard, lanes=standard.lanes - 1, work_words=SINGLE_PORT_WORDS, single_port_work=True)
-        yield replace(
-            standard, lanes=standard.lanes - 2, work_words=2 * SINGLE_PORT_WORDS, single_port_work=True
-        )
+        yield replace(standard, ring_words=4096, work_words=512)
+        for rams in (1, 2):  # taken from the lanes for the work memory, which frees block RAM for slots
+            lanes, words = standard.lanes - rams, rams * SINGLE_PORT_WORDS
+            yield replace(standard, lanes=lanes, work_words=words, single_port_work=True, slots=1024)
         return
     for groups in (1 << bits for bits in range(standard.group_bits + 1, -1, -1)):
         most = min(board.multipliers // groups - FINISHER_MULTIPLIERS, 32)

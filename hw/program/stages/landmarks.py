@@ -15,8 +15,8 @@ from tensim.hw.program.draft import DoesNotFit, Draft
 from tensim.hw.program.job import EXPONENTS, Addend, Product, Sink, Source
 from tensim.hw.program.stages.elementwise import copy
 from tensim.hw.program.stages.gram import GramMatrix, gram_matrix, least_tile_slots
-from tensim.hw.program.tasks import Loop, Task
-from tensim.hw.program.tensors import Passes, Tensor, dealt
+from tensim.hw.program.tasks import Loop, Task, merged
+from tensim.hw.program.tensors import Passes, Tensor, chunks, dealt
 from tensim.model.arrays import IntArray
 from tensim.model.fixed.energies import ENERGY_EXTRA_BITS
 from tensim.model.fixed.formats import GRAM_LOW_BITS, Form, projection_guard_bits
@@ -117,11 +117,14 @@ class LandmarkTasks:
         for part in [self._tensor] if mode in self._ready else self._parts(mode):
             ready = self._ready.get(mode) or self._prepared(mode, part, free_slot)
             if isinstance(ready, Tensor):
-                yield replace(
-                    common, source=Source.WORK, operand=ready.base,
-                    body=(Loop(ready.shape[mode], ready.strides[mode]),),
-                    rows=tuple(loop._replace(adds=True) for loop in ready.loops(without=mode)),
-                )  # fmt: skip
+                # The longest loops stay in the job, beside the body's and the passes'. The rest are unrolled.
+                fibres = sorted(merged(ready.loops(without=mode)), reverse=True)
+                for start, loops in chunks(fibres, ready.extent, self._draft.geometry.loops - 2):
+                    yield replace(
+                        common, source=Source.WORK, operand=ready.base + start,
+                        body=(Loop(ready.shape[mode], ready.strides[mode]),),
+                        rows=tuple(loop._replace(adds=True) for loop in loops),
+                    )  # fmt: skip
             else:
                 for half in range(ready.memory.shape[0]):
                     yield replace(
