@@ -1,0 +1,57 @@
+"""What the compiler promises without a simulation."""
+
+from math import prod
+from pathlib import Path
+
+import pytest
+from chains import random_chain
+
+from benchmarks.command import table
+from tensim.boards.geometries import standard_geometry
+from tensim.boards.table import find_board
+from tensim.hw.program import DoesNotFit, Geometry, compile_model
+from tensim.hw.program.timing import timing_of
+
+ICEBREAKER = standard_geometry(find_board("icebreaker"))
+PAGE = Path(__file__).resolve().parents[3] / "docs/reference/architecture.md"
+COMPACT = {"features": ("compression",), "stream": False, "landmarks": 0, "dtype": "uint8", "scale": "none"}
+
+
+def test_the_architecture_page_shows_a_real_table():
+    chain = random_chain(5, shape=(8, 6), prototypes=8, dimensions=4, head="plain", outputs=3, **COMPACT)
+    program, page = compile_model(chain.fixed, ICEBREAKER), PAGE.read_text(encoding="utf-8")
+    rows = [
+        [
+            index, job.stage, job.source.name.lower(), "x".join(str(loop.turns) for loop in job.body),
+            job.constants, job.row_count, job.items, job.sink.name.lower(),
+        ]
+        for index, job in enumerate(program.jobs)
+    ]  # fmt: skip
+    assert (
+        table(["Job", "Stage", "Operands", "Body", "Constant steps", "Rows", "Items", "Sink"], rows) in page
+    )
+    assert f"takes {program.cycles} cycles" in page
+    timing = timing_of(ICEBREAKER)
+    assert (timing.address_at, timing.element_at, timing.multiply_at, timing.sum_at) == (2, 3, 4, 8)
+
+
+def test_work_starts_while_the_sample_arrives():
+    fixed = random_chain(0, shape=(40, 40), **COMPACT).fixed
+    program = compile_model(fixed, ICEBREAKER)
+    assert program.stage_cycles["input"] < prod(fixed.shape) // 3
+    assert sum(program.stage_cycles.values()) == program.cycles
+
+
+@pytest.mark.parametrize(
+    ("wishes", "geometry", "memory"),
+    [
+        ({"prototypes": 200, "dimensions": 9}, Geometry(1, 2, 256, 64, 1024, 64), "lane_words"),
+        ({"shape": (30, 30), "features": ("gain",)}, Geometry(1, 2, 4096, 64, 512, 64), "work_words"),
+        ({"outputs": 22, "head": "plain", "landmarks": 2}, Geometry(1, 32, 4096, 64, 1024, 32), "slots"),
+    ],
+)
+def test_a_refusal_names_the_memory(wishes, geometry, memory):
+    with pytest.raises(DoesNotFit) as refusal:
+        compile_model(random_chain(0, **COMPACT | wishes).fixed, geometry)
+    assert refusal.value.memory == memory
+    assert refusal.value.needed > getattr(geometry, memory)
