@@ -1,4 +1,4 @@
-"""Seeded models of every kind, in every memory arrangement, give the reference's bits in the counted cycles."""
+"""Seeded models, in every memory arrangement, give the reference's bits in the counted cycles."""
 
 from contextlib import ExitStack
 from functools import cache
