@@ -2,8 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,71 +10,82 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from tensim.model.algebra.landmarks import Landmarks
-from tensim.model.arrays import AnyArray
 from tensim.model.errors import CheckFailed, ToolMissing
-from tensim.model.fixed.formats import Form, Scaler, products
+from tensim.model.fixed.formats import Form, products
 from tensim.model.progress import Progress, silent
-from tensim.model.stages.scale import Scaling
+from tensim.model.stages import Landmarks
 from tensim.model.trained import Model
-from tensim.timing.baseline import Baseline, Forms, Task
+from tensim.model.windows import SampleArray
 from tensim.timing.literal import literal_baseline
+from tensim.timing.stopwatch import Baseline
+from tensim.timing.task import Forms, Task, raw_samples, windows_of
 from tensim.timing.tuned_c import c_baseline
 from tensim.timing.tuned_numpy import numpy_baseline
 
 BASELINES = {"literal": "literal NumPy", "numpy": "tuned NumPy", "c": "vectorised C"}
 SLOWING_VARIABLES = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 
-SAMPLES = 16
 K_TOLERANCE = 0.02
 LITERAL_TOLERANCE = 1e-6
 LARGEST_LITERAL_BASES = 1 << 27  # entries: 1 GiB
 
 
 @dataclass(frozen=True)
+class Paced:
+    """Microseconds a call, with one call every `stopwatch.PACE_SECONDS`."""
+
+    median: float
+    p99: float
+
+
+@dataclass(frozen=True)
 class CpuTimes:
-    microseconds: dict[str, float | None]  # for each of BASELINES; a note explains each None
+    microseconds: dict[
+        str, float | None
+    ]  # the quickest warm call of each of BASELINES; a note explains a None
     notes: tuple[str, ...]
+    paced: dict[str, Paced] = field(default_factory=dict)  # the tuned ones that were timed
 
 
-def time_cpu(model: Model, X: AnyArray, progress: Progress = silent) -> CpuTimes:
-    """One sample at a time, warm, on one thread."""
-    X = X[:: -(-len(X) // SAMPLES)]
-    task, tolerance = _task(model, X), _tolerance(model, X)
-    forms = _forms_by_cost(task)
-    seconds: dict[str, float] = {}
+def time_cpu(
+    model: Model, X: SampleArray, progress: Progress = silent, paced_seconds: float = 1.0
+) -> CpuTimes:
+    """One sample, or one hop of a stream, at a time on one thread. A paced run lasts `paced_seconds`."""
+    task, tolerance = Task.of(model, X), _tolerance(model, X)
+    landmarks = task.predictor.landmarks
+    forms = _forms_by_cost(landmarks) if landmarks else [{}]
+    quickest: dict[str, float | None] = dict.fromkeys(BASELINES)
+    paced = {}
     notes = [f"{name} is set, which can slow NumPy." for name in SLOWING_VARIABLES if name in os.environ]
 
     def measure(name: str, task: Task, variants: Iterable[Baseline], tolerance: float) -> None:
         progress(f"Checking and timing {BASELINES[name]}")
-        seconds[name] = first_correct(BASELINES[name], task, variants, tolerance).measure()
+        baseline = first_correct(BASELINES[name], task, variants, tolerance)
+        quickest[name] = 1e6 * baseline.quickest()
+        if name != "literal" and paced_seconds:
+            paced[name] = Paced(*np.percentile(1e6 * baseline.paced(paced_seconds), [50, 99]).tolist())
 
     with threadpool_limits(1), TemporaryDirectory() as scratch:
-        if len(task.landmarks) * sum(side**2 for side in X.shape[1:]) > LARGEST_LITERAL_BASES:
+        if landmarks and len(landmarks) * sum(side**2 for side in landmarks.shape) > LARGEST_LITERAL_BASES:
             notes.append("Literal NumPy was not timed: its full bases would take over 1 GiB.")
         else:
-            few = replace(task, samples=task.samples[:2])
+            few = replace(task, samples=task.windows[:2])
             measure("literal", few, [literal_baseline(few)], LITERAL_TOLERANCE)
-        measure("numpy", task, map(partial(numpy_baseline, task), forms), tolerance)
+        measure("numpy", task, (numpy_baseline(task, each) for each in forms), tolerance)
         try:
             measure("c", task, (c_baseline(task, each, Path(scratch)) for each in forms), tolerance)
         except ToolMissing as error:
             notes.append(f"C was not timed: {error}")
-    return CpuTimes(
-        {name: 1e6 * seconds[name] if name in seconds else None for name in BASELINES}, tuple(notes)
-    )
+    return CpuTimes(quickest, tuple(notes), paced)
 
 
 def first_correct(name: str, task: Task, variants: Iterable[Baseline], tolerance: float) -> Baseline:
     """The first whose K is within `tolerance` of the reference's, and whose scores follow from its K."""
-    predictor = task.predictor
-    expected = predictor.similarities(task.samples)
-    rounding = 1e-5 * (np.abs(predictor.head.weights).sum(axis=0) + np.abs(predictor.head.bias)).max()
+    expected, (weights, bias) = task.predictor.similarities(task.windows), task.head()
+    rounding = 1e-5 * (np.abs(weights).sum(axis=0) + np.abs(bias)).max()
     for variant in variants:
         k_error = np.abs(variant.similarities - expected).max()
-        score_error = np.abs(
-            variant.similarities @ predictor.head.weights + predictor.head.bias - variant.scores
-        ).max()
+        score_error = np.abs(variant.similarities @ weights + bias - variant.scores).max()
         if k_error <= tolerance and score_error <= rounding:
             return variant
     raise CheckFailed(
@@ -84,29 +94,19 @@ def first_correct(name: str, task: Task, variants: Iterable[Baseline], tolerance
     )
 
 
-def _task(model: Model, X: AnyArray) -> Task:
-    """The CPU starts where the accelerator does: from raw counts, or from reals that the host has scaled."""
-    predictor, fixed = model.predictor, model.fixed
-    if fixed.formats.scaler is not Scaler.HOST:
-        return Task(predictor, fixed.encode(X)[0].astype(fixed.formats.port.value))
-    landmarks = Task(predictor, X).landmarks
-    unit = max(values.max() for values in landmarks.values)  # keeps squares within float32's range
-    in_units = Landmarks(landmarks.bases, tuple(values / unit for values in landmarks.values))
-    samples = (predictor.scaling.apply(X) / unit).astype(np.float32)
-    return Task(replace(predictor, scaling=Scaling.fit("none", samples), landmarks=in_units), samples)
-
-
-def _tolerance(model: Model, X: AnyArray) -> float:
+def _tolerance(model: Model, X: SampleArray) -> float:
     """The CPU is never held to a tighter bound than the accelerator meets."""
-    return float(model.similarity_errors(X)[~model.run(X).saturated].max(initial=K_TOLERANCE))
+    windows = windows_of(raw_samples(model, X), model.shape[0])
+    return float(model.similarity_errors(windows)[~model.run(windows).saturated].max(initial=K_TOLERANCE))
 
 
-def _forms_by_cost(task: Task) -> list[Forms]:
+def _forms_by_cost(landmarks: Landmarks) -> list[Forms]:
     """Cheapest first. Projection everywhere is the most accurate, so nothing after it is worth trying."""
-    shape, size = task.predictor.shape, task.size
+    modes = [mode for mode, rank in enumerate(landmarks.ranks) if rank]
 
     def cost(forms: Forms) -> int:
-        return sum(products(shape, n, form, size.landmarks * size.ranks[n]) for n, form in enumerate(forms))
+        return sum(products(landmarks.shape, n, form, landmarks.values[n].size) for n, form in forms.items())
 
-    ordered = sorted(product((Form.PROJECTION, Form.GRAM), repeat=len(shape)), key=cost)
-    return ordered[: ordered.index((Form.PROJECTION,) * len(shape)) + 1]
+    choices = product((Form.PROJECTION, Form.GRAM), repeat=len(modes))
+    ordered = sorted((dict(zip(modes, forms, strict=True)) for forms in choices), key=cost)
+    return ordered[: ordered.index(dict.fromkeys(modes, Form.PROJECTION)) + 1]
