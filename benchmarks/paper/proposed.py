@@ -33,9 +33,10 @@ def similarity_matrices(X: FloatArray) -> Iterator[FloatArray]:
 
 def least_squares_decisions(matrix: FloatArray, targets: FloatArray, unseen: FloatArray) -> FloatArray:
     """(unseen rows, LAMBDAS): Algorithm 1's scores at every lambda."""
-    labels = (targets > 0).astype(np.int64)
-    path = RidgePath(LeastSquares(matrix[:, None], labels, 2, bias=False, balance=False))
-    return np.column_stack([scores[:, 1] for scores in path.scores(unseen[:, None], LAMBDAS)])
+    problem = LeastSquares(
+        matrix, np.where(targets > 0, 1.0, -1.0)[:, None], np.ones(len(matrix)), bias=False
+    )
+    return np.hstack(list(RidgePath(problem, matrix.shape[1]).scores(unseen, LAMBDAS)))
 
 
 LEAST_SQUARES = Learner(least_squares_decisions, lambda margins: (1 - margins) ** 2)

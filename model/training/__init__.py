@@ -1,7 +1,17 @@
-"""From labelled samples to a model, with whatever the caller leaves open chosen by cross-validation."""
+"""From labelled samples to a model, with whatever the caller leaves open chosen by cross-validation.
 
-from tensim.model.training.budget import Budget
+study       the samples in use, their targets and their folds
+paper/      the search over the paper's models
+compact/    the search over compact ones
+selection   weighs the two, and passes over a model whose integers do not follow its floats
+answers     the head: weights, probabilities and the threshold for unknown samples
+assessment  nested cross-validation through the integer reference, beside a `baseline`
+findings    what the model's metadata says of all this
+"""
+
+from tensim.model.training.baseline import baseline_predictions
+from tensim.model.training.budget import Budget, Capacity, MemoryBudget
 from tensim.model.training.options import TrainingOptions
 from tensim.model.training.procedure import train
 
-__all__ = ["Budget", "TrainingOptions", "train"]
+__all__ = ["Budget", "Capacity", "MemoryBudget", "TrainingOptions", "baseline_predictions", "train"]

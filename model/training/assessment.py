@@ -1,48 +1,53 @@
-"""Nested cross-validation: each fold judges a model whose every choice was made without it."""
+"""Nested cross-validation: each fold judges, in integers, a model whose every choice was made without it."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from contextlib import suppress
+from math import prod
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
 
-from tensim.model.arrays import IntArray
-from tensim.model.progress import Progress
-from tensim.model.training.selection import Search
-from tensim.model.training.space import Space
-from tensim.model.training.trial import Candidate
-
-MAX_THREADS = 2  # each holds every similarity of a large set
+from tensim.model.algebra.tensor import batches
+from tensim.model.arrays import AnyArray
+from tensim.model.errors import TensimError
+from tensim.model.progress import Progress, Step
+from tensim.model.training.selection import Choice, Selection
+from tensim.model.training.study import Study
 
 
-@dataclass(frozen=True, eq=False)
-class Assessment:
-    """Held-out predictions for the study's samples, and the same with fewer landmarks, by their number."""
+def fold_choices(selection: Selection, progress: Progress, limited: bool = True) -> list[Choice]:
+    count, choices = selection.study.fold_count, []
+    for fold in range(count):
+        progress(Step(f"choosing again without fold {fold + 1} of {count}", 0.3 + 0.4 * fold / count))
+        with suppress(TensimError):  # nothing that this part of the samples asks for fits the budgets
+            choices.append(selection.choose(fold, limited))
+    return choices
 
-    predicted: IntArray
-    with_fewer: dict[int, IntArray]
+
+def held_out_predictions(study: Study, choices: Iterable[Choice]) -> AnyArray:
+    """For the samples in use: class indices, or values in the user's units."""
+    predicted = study.guesses()
+    for choice in choices:
+        assert choice.outer is not None
+        split = study.split(frozenset({choice.outer}))
+        if not len(split.training):
+            continue
+        with suppress(TensimError):  # these samples make no model, so the guesses stand
+            fixed = choice.build(split).fixed
+            for part in batches(len(split.held), prod(study.shape)):
+                places = split.held[part]
+                outcome = fixed.run(fixed.encode(study.samples[study.rows[places]])[0])
+                predicted[places] = fixed.head.real(outcome.scores) if study.regression else outcome.labels
+    return predicted
 
 
-def assess(space: Space, search: Search, counts: list[int], progress: Progress) -> Assessment:
-    study = space.study
-    predicted = np.zeros(len(study.rows), np.int64)
-    with_fewer = {count: predicted.copy() for count in counts}
-    judges: dict[Candidate, list[tuple[int, int]]] = {}
-    for fold in range(study.fold_count):
-        progress(f"choosing again without fold {fold + 1} of {study.fold_count}")
-        choice = search.choose(fold)
-        judges.setdefault(choice.candidate, []).append((fold, choice.lambda_index))
-
-    def score(candidate: Candidate, folds: list[tuple[int, int]]) -> None:
-        trial = space.trial(candidate)
-        for fold, lambda_index in folds:
-            held = frozenset({fold})
-            landmarks = trial.landmarks(held, ranked=bool(counts))
-            for count, predictions in {len(study.rows): predicted, **with_fewer}.items():
-                outcome = trial.held_out(held, landmarks[:count])
-                predictions[outcome.rows] = outcome.predicted[lambda_index]
-
-    progress("scoring each fold")
-    Parallel(min(MAX_THREADS, effective_n_jobs(None)), require="sharedmem")(
-        delayed(score)(candidate, folds) for candidate, folds in judges.items()
-    )
-    return Assessment(predicted, with_fewer)
+def resized_score(study: Study, choices: Iterable[Choice], landmarks: int, prototypes: int) -> float:
+    """The accuracy, or R squared, that the folds' choices have at another size, in floating point."""
+    margins = [np.empty(0)]
+    for choice in choices:
+        assert choice.outer is not None
+        search, split = choice.search, study.split(frozenset({choice.outer}))
+        resized = search.resized(choice.candidate, landmarks, prototypes)
+        strength = search.lambdas.index(choice.regularisation)
+        margins.append(search.held_out(resized, split).margins[strength])
+    joined = np.concatenate(margins)
+    return float(1 + joined.mean() if study.regression else np.mean(joined > 0))

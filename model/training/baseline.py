@@ -1,75 +1,177 @@
-"""The plain classifier that the method has to beat: an RBF SVM on flattened samples."""
+"""The plain methods to beat, on the model's own front end: an RBF SVM and shrinkage LDA, or an SVR."""
 
 import warnings
+from dataclasses import asdict, dataclass
 from functools import cache
+from math import prod
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tensim.model.algebra.tensor import batches
-from tensim.model.arrays import AnyArray, IntArray
+from tensim.model.arrays import AnyArray, FloatArray, IntArray
+from tensim.model.errors import InputError
+from tensim.model.stages import FloatCompression, Predictor, Scaling
+from tensim.model.trained import Model
+from tensim.model.training.measures import headline, measures
+from tensim.model.training.options import TrainingOptions
 from tensim.model.training.ridge import sample_weights
-from tensim.model.training.study import Study
+from tensim.model.training.study import Split, Study
+from tensim.model.windows import SampleArray
 
-NAME = "RBF SVM on flattened samples"
+SVM, LDA, SVR = "RBF SVM", "shrinkage LDA", "RBF SVR"
 SCALES = ("none", "standard")
-WIDTHS = (1.0, 0.25, 4.0)  # gamma, times the mean squared distance
+# For an RBF kernel, gamma times the mean squared distance. For LDA, the identity's share of the covariance.
+TUNINGS = {SVM: (1.0, 0.25, 4.0), LDA: (0.1, 0.01, 0.5), SVR: (1.0, 0.25, 4.0, 0.06)}
 PENALTY = 30.0
+SVR_TUBE = 0.02  # of a target's deviation
 MAX_TRAINING_SAMPLES = 2000
 
 
-def baseline_predictions(study: Study) -> IntArray:
-    """Each sample's class as predicted without its fold, the scaling and width being tuned without it too."""
-    search, folds = np.arange(study.search_count), range(study.fold_count)
-    distances = {scale: _squared_distances(study, scale, search, search) for scale in SCALES}
-
-    @cache
-    def tuning_hits(scale: str, width: float, held: frozenset[int]) -> AnyArray:
-        out = np.isin(study.folds[search], list(held))
-        hits = np.zeros(len(search), bool)
-        known = distances[scale][:, ~out]
-        labels = study.labels[search]
-        hits[out] = _classify(study, known[~out], labels[~out], known[out], width) == labels[out]
-        return hits
-
-    def tuned(outer: int) -> tuple[str, float]:
-        weights = sample_weights(study.labels[search], study.options.balance) * (study.folds[search] != outer)
-        inner = [frozenset({outer, fold}) for fold in folds if fold != outer]
-        settings = [(scale, width) for scale in SCALES for width in WIDTHS]
-        return max(settings, key=lambda setting: sum(weights @ tuning_hits(*setting, held) for held in inner))
-
-    predicted = np.zeros(len(study.rows), np.int64)
-    for outer in folds:
-        scale, width = tuned(outer)
-        test, train = np.flatnonzero(study.folds == outer), np.flatnonzero(study.folds != outer)
-        train = train[:MAX_TRAINING_SAMPLES]
-        both = _squared_distances(study, scale, np.concatenate([train, test]), train)
-        predicted[test] = _classify(study, both[: len(train)], study.labels[train], both[len(train) :], width)
-    return predicted
+@dataclass(frozen=True)
+class Setting:
+    learner: str
+    scale: str
+    tuning: float
 
 
-def _squared_distances(study: Study, scale: str, rows: IntArray, columns: IntArray) -> AnyArray:
-    """Summed over parts of the elements, centred so that a large offset cancels before it is squared."""
-    flat, divisor = study.samples.reshape(len(study.samples), -1), study.scaling(scale).divisor.ravel()
-    centre = study.scaling("standard").offset.ravel()
-    total = np.zeros((len(rows), len(columns)))
-    for part in batches(len(centre), len(rows)):
-        left, right = (
-            (flat[study.rows[some], part] - centre[part]) / divisor[part] for some in (rows, columns)
+def assessed_baseline(study: Study, predictor: Predictor) -> dict[str, Any]:
+    """The better learner's measures on the study's folds. Each fold's setting is tuned without it."""
+    rival, results = _Rival(study, predictor), []
+    for learner in [SVR] if study.regression else [SVM, LDA]:
+        predicted = study.guesses()
+        for fold in range(study.fold_count):
+            split = study.split(frozenset({fold}))
+            if len(split.training):
+                held = rival.vectors[split.held]
+                predicted[split.held] = rival.predict(rival.tuned(learner, fold), split.training, held)
+        name = f"{learner} on {'the same front end' if rival.front else 'flattened samples'}"
+        results.append(
+            {"name": name, **measures(study, predicted), "settings": asdict(rival.tuned(learner, None))}
         )
-        total -= 2 * left @ right.T
-        total += (left * left).sum(axis=1)[:, None]
-        total += (right * right).sum(axis=1)
-    return total
+    return max(results, key=headline)
 
 
-def _classify(study: Study, train: AnyArray, labels: IntArray, test: AnyArray, width: float) -> IntArray:
-    """`train` and `test` are squared distances to the training samples."""
-    if len(set(labels)) < 2 or not len(test):
-        return np.full(len(test), labels[0] if len(labels) else 0)
+def baseline_predictions(model: Model, X: ArrayLike, y: ArrayLike, X_test: ArrayLike) -> AnyArray:
+    """Like `model.predict(X_test)`, but by the model's baseline, fitted to `X` and `y`."""
+    if "settings" not in (found := model.findings.get("baseline", {})):
+        raise InputError(
+            "this model was trained with no baseline. Train it again, without --skip-assessment."
+        )
+    found, choices = found["settings"], model.findings["choices"]
+    options = TrainingOptions(task=model.findings["task"], balance=choices["balance"], seed=choices["seed"])
+    study, test = Study(X, y, None, options), model.checked(X_test)
+    rival, training = _Rival(study, model.predictor), np.arange(len(study.rows))
+    predicted = np.concatenate(
+        [
+            rival.predict(Setting(**found), training, rival.vectors_of(test, np.arange(len(test))[part]))
+            for part in batches(len(test), max(prod(model.shape), MAX_TRAINING_SAMPLES) // 4)
+        ]
+    )
+    if not study.regression:
+        return study.classes[predicted]
+    return predicted[:, 0] if len(study.classes) == 1 else predicted
+
+
+class _Rival:
+    """All three learners work from squared distances, so that a sample's size hardly matters."""
+
+    def __init__(self, study: Study, predictor: Predictor) -> None:
+        stages = tuple(stage for stage in predictor.features if not isinstance(stage, FloatCompression))
+        self._study, self.front = study, Predictor(study.shape, predictor.scaling, stages) if stages else None
+        self.vectors = self.vectors_of(study.samples, study.rows)
+        self._scalings = {scale: Scaling.fit(scale, self.vectors[:MAX_TRAINING_SAMPLES]) for scale in SCALES}
+        searched = self.vectors[: study.search_count]
+        self._searched = {scale: self._distances(scale, searched, searched) for scale in SCALES}
+        self._losses = cache(self._inner_losses)
+
+    def vectors_of(self, samples: SampleArray, rows: IntArray) -> AnyArray:
+        parts = (samples[rows[part]] for part in batches(len(rows), prod(self._study.shape)))
+        return np.concatenate([self.front.tensors(part) if self.front else part for part in parts]).reshape(
+            len(rows), -1
+        )
+
+    def tuned(self, learner: str, outer: int | None) -> Setting:
+        study, count = self._study, self._study.search_count
+        weights = sample_weights(study.labels[:count], study.balance) * (study.folds[:count] != outer)
+        splits = [split for split in study.inner_splits(outer) if len(split.training) and len(split.held)]
+        return min(
+            (Setting(learner, scale, tuning) for scale in SCALES for tuning in TUNINGS[learner]),
+            key=lambda setting: sum(weights[split.held] @ self._losses(setting, split) for split in splits),
+        )
+
+    def predict(self, setting: Setting, training: IntArray, others: AnyArray) -> AnyArray:
+        """Class indices, or values in the user's units."""
+        training, targets = training[:MAX_TRAINING_SAMPLES], self._study.targets
+        known = self.vectors[training]
+        among, across = (self._distances(setting.scale, rows, known) for rows in (known, others))
+        predicted = self._learn(setting, training, among, across)
+        return predicted * targets.deviations + targets.means if targets else predicted
+
+    def _inner_losses(self, setting: Setting, split: Split) -> AnyArray:
+        known, study = self._searched[setting.scale][:, split.training], self._study
+        predicted = self._learn(setting, split.training, known[split.training], known[split.held])
+        if study.regression:
+            return np.asarray(np.mean((predicted - study.values(split.held)) ** 2, axis=1))
+        return np.asarray(predicted != study.labels[split.held])
+
+    def _learn(self, setting: Setting, training: IntArray, among: FloatArray, across: FloatArray) -> AnyArray:
+        study, unit = self._study, max(among.mean(), np.finfo(float).tiny)
+        among, across, labels = among / unit, np.minimum(across, 1e30 * unit) / unit, study.labels[training]
+        if setting.learner == SVR:
+            return _svr(among, study.values(training), across, setting.tuning)
+        if not np.ptp(labels):
+            return np.full(len(across), labels[0])
+        if setting.learner == SVM:
+            return _svm(among, labels, across, setting.tuning, study.balance)
+        return shrinkage_lda(among, labels, across, setting.tuning, self.vectors.shape[1])
+
+    def _distances(self, scale: str, rows: AnyArray, columns: AnyArray) -> FloatArray:
+        """Summed over parts of the elements, centred so that a large offset cancels before it is squared."""
+        centre, divisor = self._scalings["standard"].offset, self._scalings[scale].divisor
+        total = np.zeros((len(rows), len(columns)))
+        for part in batches(len(centre), len(rows) + len(columns)):
+            left, right = ((some[:, part] - centre[part]) / divisor[part] for some in (rows, columns))
+            total -= 2 * left @ right.T
+            total += (left * left).sum(axis=1)[:, None]
+            total += (right * right).sum(axis=1)
+        return np.maximum(total, 0)
+
+
+def _svm(among: FloatArray, labels: IntArray, across: FloatArray, width: float, balance: bool) -> IntArray:
     from sklearn.svm import SVC  # a second to import, which training without an assessment need not pay
 
-    gamma = width / max(train.mean(), np.finfo(float).tiny)
-    machine = SVC(C=PENALTY, kernel="precomputed", class_weight="balanced" if study.options.balance else None)
+    machine = SVC(C=PENALTY, kernel="precomputed", class_weight="balanced" if balance else None)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The number of unique classes")  # few samples a class are the norm
-        return np.asarray(machine.fit(np.exp(-gamma * train), labels).predict(np.exp(-gamma * test)))
+        return np.asarray(machine.fit(np.exp(-width * among), labels).predict(np.exp(-width * across)))
+
+
+def _svr(among: FloatArray, values: FloatArray, across: FloatArray, width: float) -> FloatArray:
+    from sklearn import svm
+
+    machine, kernel = svm.SVR(C=PENALTY, epsilon=SVR_TUBE, kernel="precomputed"), np.exp(-width * among)
+    return np.column_stack(
+        [machine.fit(kernel, target).predict(np.exp(-width * across)) for target in values.T]
+    )
+
+
+def shrinkage_lda(
+    among: FloatArray, labels: IntArray, across: FloatArray, shrinkage: float, elements: int
+) -> IntArray:
+    """With equal priors, from squared distances to the training samples, by Woodbury's identity."""
+    classes, places = np.unique(labels, return_inverse=True)
+    averages = (places == np.arange(len(classes))[:, None]) / np.bincount(places)[:, None]
+    # Inner products about the training samples' mean, less whatever is the same for every class.
+    gram, inner = (-(squares - among.mean(axis=0)) / 2 for squares in (among, across))
+    gram -= gram.mean(axis=1, keepdims=True)
+    to_means, inner_to_means = gram @ averages.T, inner @ averages.T
+    between = averages @ to_means
+    residuals_to_means = to_means - between[places]
+    residuals = gram - to_means.T[places] - residuals_to_means[:, places]
+    ridge = shrinkage / (1 - shrinkage) * np.trace(residuals) / elements + 1e-9
+    solved = np.linalg.solve(residuals + ridge * np.eye(len(gram)), residuals_to_means)
+    scores = inner_to_means - (inner - inner_to_means[:, places]) @ solved
+    own = np.diag(between) - np.sum(residuals_to_means * solved, axis=0)
+    return np.asarray(classes[(scores - own / 2).argmax(axis=1)])

@@ -1,8 +1,16 @@
 """Limits that a trained model must keep to."""
 
-from typing import Protocol
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import inf
+from numbers import Real
+from typing import Any, Protocol
 
+from tensim.model.errors import InputError
+from tensim.model.fixed.formats import Formats, Size
 from tensim.model.stages import FixedModel
+
+KIB = 1024
 
 
 class Budget(Protocol):
@@ -13,3 +21,65 @@ class Budget(Protocol):
 
     def problem(self, fixed: FixedModel) -> str | None:
         """Why the model is over the budget, and the remedy; None if it is within it."""
+
+
+def first_problem(budgets: Sequence[Budget], fixed: FixedModel) -> str | None:
+    return next(filter(None, (budget.problem(fixed) for budget in budgets)), None)
+
+
+@dataclass(frozen=True)
+class MemoryBudget:
+    """The C export as linked for a Cortex-M4. `labels` are the classes' names, which take flash too."""
+
+    flash_kib: float | None = None
+    ram_kib: float | None = None
+    labels: Sequence[Any] = ()
+
+    def __post_init__(self) -> None:
+        for memory, kib in self._limits.items():
+            if not (isinstance(kib, Real) and 0 < kib < inf):
+                raise InputError(f"the {memory} budget cannot be {kib!r}. Give a positive number of KiB.")
+
+    @property
+    def name(self) -> str:
+        return " and ".join(f"{kib:g} KiB of {memory}" for memory, kib in self._limits.items())
+
+    def problem(self, fixed: FixedModel) -> str | None:
+        from tensim.model.c_export import footprint  # its templates are slow to import
+
+        used = footprint(fixed, self.labels)
+        needs = {"flash": used.flash_bytes, "RAM": used.ram_bytes}
+        over = [memory for memory, kib in self._limits.items() if needs[memory] > kib * KIB]
+        if not over:
+            return None
+        taken = " and ".join(f"{-(-needs[memory] // KIB)} KiB of {memory}" for memory in over)
+        return f"it takes {taken}. Allow that much, or make the samples smaller."
+
+    @property
+    def _limits(self) -> dict[str, float]:
+        given = {"flash": self.flash_kib, "RAM": self.ram_kib}
+        return {memory: kib for memory, kib in given.items() if kib is not None}
+
+
+@dataclass(frozen=True)
+class Capacity:
+    """What a version 1 build holds: the paper's model, in these formats and up to this size."""
+
+    formats: Formats
+    size: Size
+    name: str = "the build"
+
+    def problem(self, size: Size) -> str | None:
+        room = self.size
+        counts = zip(
+            (size.landmarks, size.classes, size.per_mode, *size.ranks),
+            (room.landmarks, room.classes, room.per_mode, *room.ranks),
+            strict=True,
+        )
+        if all(count <= most for count, most in counts):
+            return None
+        return (
+            f"it has {size.classes} classes, and the build holds up to {room.classes} classes and ranks "
+            f"{','.join(map(str, room.ranks))}, with {'either' if room.per_mode else 'joint'} similarity. "
+            "Ask for less, or train with --board and build again."
+        )

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 from math import inf
 from numbers import Integral, Real
 
-from tensim.model.checks import checked_ranks
+from tensim.model.checks import checked_ranks, shape_text
 from tensim.model.errors import InputError
 from tensim.model.fixed.formats import MAX_GRAM_SIZE, Form
 from tensim.model.stages.scale import SCALINGS
+from tensim.model.stages.stream import MAX_SMOOTH
 
 DEFAULT_LANDMARKS = 512
 MAX_LANDMARKS = 4096
 MAX_PROTOTYPES = 4096
 MAX_BANDS = 128
-MAX_SMOOTH = 255
 
 
 @dataclass(frozen=True)
@@ -34,18 +34,28 @@ class TrainingOptions:
     assess: bool = True  # cross-validate the whole procedure and a baseline, which takes most of the time
     jobs: int | None = -1  # threads, as joblib counts them; the result does not depend on it
     seed: int = 0
-    method: str = "auto"  # or "paper", "compact"; with `ranks`, `similarity` or `forms`, auto means paper
+    method: str = "auto"  # or "paper", "compact"; auto means paper if `sized_by_caller`
     task: str = "classify"  # or "regress"
     prototypes: int | None = None  # the most to keep
     unknown: float | None = None  # the share of known samples that may be flagged as unknown
     framed: bool = False  # samples are frames x channels, as windows always are
     bands: str | int = "auto"  # or "none", or how many
-    smooth: int = 1  # equal results in a row that change a stream's output
+    smooth: int | None = None  # equal results in a row that change a stream's output
 
     @property
     def sized_by_caller(self) -> bool:
         """Whether the caller has begun to describe the paper's model, which then keeps its landmarks."""
-        return self.ranks is not None or self.similarity != "auto" or self.forms is not None
+        given = (self.ranks, self.forms, self.basis_bits)
+        return self.similarity != "auto" or any(setting is not None for setting in given)
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        """Those that the options leave open."""
+        if self.method != "auto":
+            return (self.method,)
+        if self.sized_by_caller:
+            return ("paper",)
+        return ("compact", "paper") if self.bands in ("auto", "none") else ("compact",)
 
     def check(self, samples: int, shape: tuple[int, ...]) -> None:
         for name, allowed in {
@@ -58,12 +68,12 @@ class TrainingOptions:
         }.items():
             choices = ", ".join(str(choice) for choice in allowed if choice)
             self._require(getattr(self, name) in allowed, name, f"one of {choices}")
-        count, strength = self.landmarks, self.regularisation
+        count, strength, fewest = self.landmarks, self.regularisation, int(self.method != "compact")
         self._require(
             count is None
-            or (isinstance(count, Integral) and count >= 1 and min(count, samples) <= MAX_LANDMARKS),
+            or (isinstance(count, Integral) and count >= fewest and min(count, samples) <= MAX_LANDMARKS),
             "landmarks",
-            f"a whole number from 1 to {MAX_LANDMARKS}",
+            f"a whole number from {fewest} to {MAX_LANDMARKS}",
         )
         self._require(
             strength is None or (isinstance(strength, Real) and 0 < strength < inf),
@@ -88,7 +98,12 @@ class TrainingOptions:
             "bands",
             f"auto, none or a whole number from 1 to {MAX_BANDS}",
         )
-        self._require(_whole(self.smooth, 1, MAX_SMOOTH), "smooth", f"a whole number from 1 to {MAX_SMOOTH}")
+        self._require(
+            self.smooth is None or _whole(self.smooth, 1, MAX_SMOOTH),
+            "smooth",
+            f"a whole number from 1 to {MAX_SMOOTH}",
+        )
+        self._check_method(shape)
         if self.unknown is not None and self.task == "regress":
             raise InputError("only a classifier can answer unknown. Leave out --unknown or --task regress.")
         if self.ranks is not None:
@@ -102,6 +117,22 @@ class TrainingOptions:
                 ),
                 "forms",
                 f"one form for each mode, and projection for a mode longer than {MAX_GRAM_SIZE}",
+            )
+
+    def _check_method(self, shape: tuple[int, ...]) -> None:
+        banded = self.bands not in ("auto", "none")
+        if "compact" not in self.methods and (banded or self.prototypes):
+            raise InputError(
+                f"the paper's model has no {'bands' if banded else 'prototypes'}. Give --method compact."
+            )
+        if self.method == "compact" and (self.forms is not None or self.basis_bits == 8):
+            raise InputError("forms and 8-bit bases are settings of the paper's model. Give --method paper.")
+        if self.landmarks == 0 and self.prototypes == 0:
+            raise InputError("a model needs landmarks or prototypes. Allow some of either.")
+        if banded and len(shape) != 2:
+            raise InputError(
+                f"bands need samples of frames x channels, and these are {shape_text(shape)}. "
+                "Leave out --bands, or give --shape with the frames first."
             )
 
     def _require(self, valid: bool, name: str, remedy: str) -> None:

@@ -1,25 +1,25 @@
 """Algorithm 1, with everything that the caller leaves open chosen on the training data."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from math import ceil
 from typing import Any
 
 from joblib import parallel_config
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
-from tensim.model.progress import Progress, silent
-from tensim.model.trained import Model
+from tensim.model.progress import Progress, Step, silent
+from tensim.model.trained import TEST_VECTORS, Model
 from tensim.model.training import findings
-from tensim.model.training.assembly import assemble
-from tensim.model.training.assessment import assess
+from tensim.model.training.assessment import fold_choices, held_out_predictions
+from tensim.model.training.baseline import assessed_baseline
+from tensim.model.training.budget import Budget, Capacity
+from tensim.model.training.curves import curves
+from tensim.model.training.measures import DECIMALS, headline, measures
+from tensim.model.training.notes import notes
 from tensim.model.training.options import TrainingOptions
-from tensim.model.training.selection import Evidence, Search
-from tensim.model.training.space import Space
+from tensim.model.training.selection import Choice, Final, Selection
 from tensim.model.training.study import Study
-from tensim.model.training.target import Target
-
-ENOUGH_HELD_OUT = 1000  # samples, to choose lambda alone
 
 
 def train(
@@ -28,73 +28,58 @@ def train(
     options: TrainingOptions | None = None,
     groups: ArrayLike | None = None,
     progress: Progress = silent,
-    target: Target | None = None,
+    budgets: Sequence[Budget] = (),
+    *,
+    like: Capacity | None = None,
+    target_names: Sequence[str] = (),
 ) -> Model:
-    """`X` is (samples, *shape). A group's samples are held out together. `findings` lists the metadata."""
-    study = Study(X, y, groups, options or TrainingOptions())
+    """`X` is (samples, *shape), or a `WindowArray`, which makes a model for a stream.
+
+    A group's samples are held out together. The model keeps to every budget, and with `like` it loads into
+    that version 1 build. `findings` lists the metadata.
+    """
+    study = Study(X, y, groups, options or TrainingOptions(), target_names)
     # One BLAS thread is quickest on these small matrices, and makes every sum's order reproducible.
     with threadpool_limits(1), parallel_config("threading", n_jobs=study.options.jobs):
-        progress(f"comparing settings on {study.search_count:,} samples")
-        space = Space(study, target)
-        search = Search(space)
-        model, found = _fit(space, search, progress)
+        progress(Step(f"comparing settings on {study.search_count:,} samples", 0.0))
+        selection = Selection(study, budgets, like)
+        final = selection.final(progress)
+        vectors = study.samples[study.rows[:TEST_VECTORS]]
+        model = Model.of(study.classes, final.built.predictor, final.built.fixed, vectors)
+        found = findings.fitted(study, final, model)
+        if limits := [limit.name for limit in (like, *budgets) if limit and limit.name]:
+            found["fit"] = {"target": " and ".join(limits)}
         if study.options.assess:
-            kept = model.fixed.size.landmarks
-            fewer = [1 << power for power in range((kept - 1).bit_length())]
-            assessment = assess(space, search, fewer, progress)
-            progress("cross-validating the baseline")
-            found |= findings.assessed(study, assessment, kept)
-        if target:
-            found["fit"] = {"target": target.name}
-            if study.options.assess:
-                found["fit"] |= _cost_of_fitting(search.unconstrained, found["accuracy"], progress)
-    return replace(model, metadata={"training": found | {"notes": findings.notes(study, found)}})
+            choices = fold_choices(selection, progress)
+            found |= _assessed(study, final, choices, progress)
+            if limits:
+                progress(Step("training without the limits, to see what they cost", 0.9))
+                found["fit"] |= _cost_of_fitting(selection, choices, headline(found))
+    return replace(model, metadata={"training": found | {"notes": notes(study, found, final.drift)}})
 
 
-def _fit(space: Space, search: Search, progress: Progress) -> tuple[Model, dict[str, Any]]:
-    study, options = space.study, space.study.options
-    choice = search.choose()
-    candidate, lambda_index = choice.candidate, choice.lambda_index
-    progress(f"fitting ranks {','.join(map(str, candidate.ranks))} with scaling {candidate.scale}")
-    trial = space.trial(candidate)
-    if study.search_count < len(study.rows) and len(study.lambdas) > 1:
-        progress(f"choosing lambda on {len(study.rows):,} samples")
-        folds = min(study.fold_count, ceil(study.fold_count * ENOUGH_HELD_OUT / len(study.rows)))
-        # With groups, the folds differ in kind, so no few of them stand for the rest.
-        folds = study.fold_count if study.grouped else folds
-        outcomes = [trial.held_out(frozenset({fold})) for fold in range(folds)]
-        lambda_index = Evidence(study, candidate, outcomes).best_lambda()
-    ranked = trial.landmarks(ranked=space.target is not None)
-    model, landmark_samples = assemble(space, candidate, study.lambdas[lambda_index], ranked)
-    return model, {
-        "samples": len(study.samples),
-        "samples_used": len(study.rows),
-        "choices": {
-            "scale": candidate.scale,
-            "ranks": list(candidate.ranks),
-            "similarity": "per-mode" if candidate.per_mode else "joint",
-            "regularisation": study.lambdas[lambda_index],
-            "damping": candidate.damping,
-            "landmarks": len(landmark_samples),
-            "landmark_choice": options.landmark_choice,
-            "basis_bits": model.fixed.formats.basis_bits,
-            "bias": bool(options.bias),
-            "balance": bool(options.balance),
-            "seed": int(options.seed),
-        },
-        "landmark_samples": landmark_samples.tolist(),
-        "similarity_error": findings.similarity_error(study, model),
-        "spectra": findings.spectra(study, model.predictor.scaling, landmark_samples),
-    }
+def _assessed(study: Study, final: Final, choices: list[Choice], progress: Progress) -> dict[str, Any]:
+    progress(Step("scoring each fold in integers", 0.7))
+    found = findings.assessed(study, held_out_predictions(study, choices))
+    progress(Step("scoring other sizes", 0.8))
+    found |= curves(final, choices, headline(found))
+    progress(Step("cross-validating the baseline", 0.85))
+    return found | {"baseline": assessed_baseline(study, final.built.predictor)}
 
 
-def _cost_of_fitting(search: Search, accuracy: float, progress: Progress) -> dict[str, Any]:
-    """Against the same options without the target, on the same folds."""
-    progress("training without the device's limits, to see what they cost")
-    space, study = search.space, search.space.study
-    free = search.choose().candidate
-    unconstrained = findings.accuracies(study, assess(space, search, [], progress).predicted)["accuracy"]
+def _cost_of_fitting(selection: Selection, limited: list[Choice], score: float) -> dict[str, Any]:
+    """Against the same options without the limits, on the same folds."""
+    study, free, unconstrained = selection.study, selection.choose(None, limited=False), score
+    choices = fold_choices(selection, silent, limited=False)
+    if [choice.candidate for choice in choices] != [choice.candidate for choice in limited]:
+        unconstrained = headline(measures(study, held_out_predictions(study, choices)))
     return {
-        "unconstrained": {"landmarks": free.landmarks, "ranks": list(free.ranks), "accuracy": unconstrained},
-        "cost": round(unconstrained - accuracy, findings.DECIMALS),
+        "unconstrained": {
+            "landmarks": free.candidate.landmarks,
+            "ranks": list(free.candidate.ranks),
+            "prototypes": free.candidate.prototypes,
+            "products": free.products,
+            "r2" if study.regression else "accuracy": unconstrained,
+        },
+        "cost": round(unconstrained - score, DECIMALS),
     }

@@ -7,6 +7,7 @@ import numpy as np
 from tensim.model.arrays import AnyArray, IntArray
 
 FOLDS = 5
+SEARCHED_OF_A_CLASS = 3  # one to hold out of each loop, and one to learn from
 
 
 def duplicate_groups(samples: AnyArray) -> IntArray:
@@ -42,6 +43,20 @@ def stratified_order(labels: IntArray, balance: bool, random: np.random.Generato
     counts, classes = np.bincount(labels), labels[by_class]
     turn = np.arange(len(labels)) - (np.cumsum(counts) - counts)[classes]
     return by_class[np.argsort(turn if balance else turn / counts[classes], kind="stable")]
+
+
+def few_classes_first(order: IntArray, labels: IntArray, count: int) -> IntArray:
+    """Where `count` samples are too few for every class, an order that starts with enough of some classes."""
+    counts = np.bincount(labels)
+    taken = np.minimum(counts, SEARCHED_OF_A_CLASS)
+    if taken.sum() <= count:
+        return order
+    largest = np.argsort(-taken, kind="stable")
+    taken[largest[np.cumsum(taken[largest]) > count]] = 0
+    by_class = np.argsort(labels[order], kind="stable")
+    turns = np.empty(len(order), np.int64)
+    turns[by_class] = np.arange(len(order)) - np.repeat(np.cumsum(counts) - counts, counts)
+    return order[np.argsort(turns >= taken[labels[order]], kind="stable")]
 
 
 def confusion_matrix(labels: IntArray, predicted: IntArray, classes: int) -> IntArray:

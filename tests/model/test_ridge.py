@@ -3,7 +3,7 @@ import pytest
 from sklearn.linear_model import RidgeClassifier
 
 from tensim.model.training.greedy import greedy_order
-from tensim.model.training.ridge import LeastSquares, RidgePath, damp
+from tensim.model.training.ridge import LeastSquares, RidgePath, class_targets, damp, sample_weights
 
 
 @pytest.mark.parametrize("landmarks", [4, 30])
@@ -12,7 +12,8 @@ from tensim.model.training.ridge import LeastSquares, RidgePath, damp
 def test_the_path_equals_scikit_learn_on_k_over_the_root_of_the_landmarks(landmarks, bias, balance):
     features, others = np.random.default_rng(0).normal(size=(2, 20, 2, landmarks))
     labels = np.repeat([0, 1, 2], [12, 5, 3])
-    path = RidgePath(LeastSquares(features, labels, 3, bias, balance))
+    targets = class_targets(labels, np.arange(3))
+    path = RidgePath(LeastSquares(features, targets, sample_weights(labels, balance), bias), landmarks)
     for strength, scores in zip((1e-3, 10.0), path.scores(others, (1e-3, 10.0)), strict=True):
         rival = RidgeClassifier(strength, fit_intercept=bias, class_weight="balanced" if balance else None)
         rival.fit(features.reshape(20, -1) / landmarks**0.5, labels)

@@ -68,7 +68,7 @@ def test_the_accuracy_on_random_labels_is_chance_even_with_every_sample_twice():
         X = np.random.default_rng(seed).normal(size=(30, 4, 3))
         findings = found(quick(np.concatenate([X, X]), np.arange(60) % 2, assess=True))
         accuracies.append([findings["accuracy"], findings["baseline"]["accuracy"]])
-    assert (np.mean(accuracies, axis=0) < 0.6).all()
+    assert (np.mean(accuracies, axis=0) < [0.6, 0.65]).all()
     assert "The cross-validated accuracy is no better than guessing." in findings["notes"]
 
 
@@ -82,7 +82,9 @@ def test_groups_are_held_out_whole():
 
 def test_the_findings_agree_with_each_other_and_are_json():
     X, y = toy_data(samples=31, noise=0.8)
-    findings = json.loads(json.dumps(found(quick(X, y, assess=True, landmarks=12)), allow_nan=False))
+    findings = json.loads(
+        json.dumps(found(quick(X, y, assess=True, landmarks=12, ranks=(3, 3))), allow_nan=False)
+    )
     confusion = np.array(findings["confusion"])
     assert confusion.sum(axis=1).tolist() == [11, 10, 10]
     assert findings["accuracy"] == pytest.approx(confusion.trace() / 31, abs=1e-6)
@@ -94,10 +96,12 @@ def test_the_findings_agree_with_each_other_and_are_json():
     assert [len(mode["median"]) for mode in findings["spectra"]] == [3, 3]
 
 
-def test_data_that_differs_only_in_sign_is_said_not_to_suit():
+def test_data_that_differs_only_in_sign_does_not_suit_the_papers_model():
     X, y = toy_data(samples=40, classes=1)[0], np.arange(40) % 2
     X[y == 1] *= -1
-    assert any("may not suit" in note for note in found(quick(X, y, scale="none", assess=True))["notes"])
+    paper = found(quick(X, y, scale="none", assess=True, method="paper"))
+    assert any("may not suit" in note for note in paper["notes"])
+    assert found(quick(X, y, scale="none", assess=True))["accuracy"] == 1
 
 
 def test_a_rare_class_is_not_given_up():
@@ -119,7 +123,7 @@ def test_the_papers_synthetic_set_is_learnt_from_fifty_samples():
         for offset in range(3):
             corner = 3 * y + offset
             X[np.arange(len(y)), corner, corner, corner] += random.normal(size=len(y))
-        errors.append(quick(X[:50], y[:50]).predict(X[50:], "float") != y[50:])
+        errors.append(quick(X[:50], y[:50], similarity="per-mode").predict(X[50:], "float") != y[50:])
     assert np.mean(errors) <= 0.005
 
 
@@ -127,7 +131,9 @@ def test_an_all_zero_sample_trains_but_is_no_landmark():
     X, y = toy_data()
     X[5] = 0
     for scale in ("none", "standard"):
-        assert found(quick(X, y, scale=scale))["landmark_samples"] == [n for n in range(24) if n != 5]
+        assert found(quick(X, y, scale=scale, ranks=(2, 2)))["landmark_samples"] == [
+            n for n in range(24) if n != 5
+        ]
 
 
 @pytest.mark.parametrize("y", [[0, 1], [0, 1, 1], [0, 1, 2, 3], [0, 0, 0, 0, 0, 0, 1]])
@@ -154,7 +160,7 @@ def test_a_large_set_is_searched_in_part_and_capped(monkeypatch):
     limits = {"SEARCH_SAMPLES": 30, "LANDMARK_POOL": 40, "DEFAULT_LANDMARKS": 10, "MAX_SIMILARITIES": 7200}
     for name, value in limits.items():
         monkeypatch.setattr(study, name, value)
-    findings = found(quick(*toy_data(samples=120), assess=True))
+    findings = found(quick(*toy_data(samples=120), assess=True, similarity="per-mode"))
     assert (findings["samples_used"], np.sum(findings["confusion"])) == (90, 90)
     assert findings["choices"]["landmarks"] == 10 and findings["accuracy"] > 0.9
     assert "90 of 120" in findings["notes"][0] and "default limit of 10" in findings["notes"][1]

@@ -1,0 +1,121 @@
+"""The stages before the compression: a scaling and, for frames x channels, bands and centring."""
+
+from dataclasses import dataclass, replace
+from math import ceil, log2, prod
+
+import numpy as np
+
+from tensim.model.errors import InputError
+from tensim.model.fixed.arithmetic import RAIL
+from tensim.model.stages import FloatBands, FloatCentring, FloatStage, Predictor, Scaling, band_basis
+from tensim.model.stages.bands import MAX_SQUARES
+from tensim.model.stages.ranges import spread_rows
+from tensim.model.training.study import Study
+
+SPECTRUM_LENGTHS = (8, 128)  # the usual least and most frames under one spectrum
+SPECTRA_A_WINDOW = 8  # side by side; they overlap by half
+USUAL_BANDS = 16
+MAX_STEPS = 16
+FAST_FRAMES = 32  # for each channel, in a window that counts as few channels at a high rate
+_FLOOR_SAMPLES = 64
+
+
+@dataclass(frozen=True)
+class BandSizes:
+    length: int
+    bands: int
+    step: int
+    steps: int
+
+    def stage(self, window: int) -> FloatBands:
+        """Equal bands from the first bin above zero. Each step sums the spectra that lie within it."""
+        edges = np.linspace(1, self.length // 2 + 1, self.bands + 1).round().astype(int).tolist()
+        basis, room = band_basis(self.length, edges), window - (self.steps - 1) * self.step - self.length
+        stride = max(self.length // 2, ceil(room / (MAX_SQUARES // basis.shape[1] - 1)))
+        return FloatBands(basis, stride, room // stride + 1, self.step, self.steps)
+
+
+@dataclass(frozen=True)
+class Front:
+    """With bands, `scale` follows them, and the frames before them are standardised by channel."""
+
+    scale: str
+    bands: BandSizes | None = None
+    centring: str | None = None  # whose mean is removed: the "window"'s or each "channel"'s
+
+    def fitted(self, study: Study) -> Predictor:
+        if not self.bands:
+            return Predictor(study.shape, study.scaling(self.scale, study.framed), self._centring())
+        given = study.options.scale
+        scaling = study.scaling("standard" if given == "auto" else given, by_channel=True)
+        some = study.calibration[spread_rows(len(study.calibration), _FLOOR_SAMPLES)]
+        bands = self.bands.stage(study.shape[0]).floored(scaling.apply(some))
+        front = Predictor(study.shape, scaling, (bands, *self._centring()))
+        if self.scale == "none":
+            return front
+        rescaling = Scaling.fit(self.scale, front.tensors(study.calibration))
+        return replace(front, features=(*front.features, rescaling))
+
+    def _centring(self) -> tuple[FloatStage, ...]:
+        return (FloatCentring(1 if self.centring == "channel" else None),) if self.centring else ()
+
+
+def prefers_bands(study: Study) -> bool:
+    """For few channels at a high rate, bands hold up better than raw frames when conditions change."""
+    return study.framed and study.shape[0] >= FAST_FRAMES * study.shape[1]
+
+
+def band_choices(study: Study) -> list[BandSizes]:
+    """The usual sizes first. None for samples that are not frames, or too few of them."""
+    asked, window = study.options.bands, study.shape[0]
+    if not study.framed or asked == "none":
+        return []
+    least = SPECTRUM_LENGTHS[0] if asked == "auto" else max(4, 2 * int(asked))
+    if window < least and asked != "auto":
+        raise InputError(
+            f"{asked} bands need {least} frames, and a sample has {window}. "
+            "Ask for fewer bands, or for a longer window."
+        )
+    usual = max(least, min(1 << max(round(log2(window / SPECTRA_A_WINDOW)), 0), SPECTRUM_LENGTHS[1]))
+
+    def sizes(length: int, bands: int, steps: int) -> BandSizes:
+        return BandSizes(
+            length, min(bands, length // 2) if asked == "auto" else int(asked), *_steps(study, length, steps)
+        )
+
+    steps = max(1, min(window // (2 * usual), MAX_STEPS // 2))
+    wishes = [
+        (usual, USUAL_BANDS, steps),
+        (usual, USUAL_BANDS, 1),
+        (usual, 2 * USUAL_BANDS, steps),
+        (2 * usual, 2 * USUAL_BANDS, max(steps // 2, 1)),
+        (usual // 2, USUAL_BANDS // 2, steps),
+    ]
+    return list(dict.fromkeys(sizes(*wish) for wish in wishes if least <= wish[0] <= window))
+
+
+def _steps(study: Study, length: int, wanted: int) -> tuple[int, int]:
+    """A step, and how many make a window. A hop is whole steps, so windows share their spectra."""
+    window = study.shape[0]
+    if not study.stream:
+        return window // wanted, wanted
+    hop = study.stream.hop
+    divisors = [step for step in range(1, min(hop, window) + 1) if hop % step == 0]
+    step = min(divisors, key=lambda step: abs(log2(step * wanted / window)))
+    steps = min(round(window / step), (window - length) // step + 1)
+    return (step, steps) if wanted > 1 and steps <= MAX_STEPS else (divisors[-1], 1)
+
+
+def scales_for(study: Study, front: Front) -> list[str]:
+    if front.bands:
+        return ["none", "standard"] if study.options.scale == "auto" else ["none"]
+    return study.scales
+
+
+def centrings_for(study: Study, front: Front) -> list[str | None]:
+    if not study.framed:
+        return [None]
+    channels = study.shape[1]
+    elements = front.bands.steps * front.bands.bands * channels if front.bands else prod(study.shape)
+    counts = {"window": elements, "channel": elements // channels if channels > 1 else 0}
+    return [None, *(name for name, count in counts.items() if 1 < count <= RAIL)]

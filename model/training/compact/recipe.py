@@ -1,0 +1,42 @@
+"""A compact model's settings: as the search wishes them, and as they come out for the data."""
+
+from dataclasses import dataclass, field
+
+from tensim.model.stages.validity import Shape
+from tensim.model.training.compact.fronts import Front
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Every size is an upper limit. The defaults are where the search starts."""
+
+    front: Front
+    ranks: tuple[int, ...] | int = 4  # for each mode, or for all
+    landmarks: int = 24
+    prototypes: int = 512
+    side: int | None = 12  # of the core that K sees; None leaves the tensor whole, and has no prototypes
+    entries: int = 96  # of the core, that E sees
+    dimensions: int = 48  # after the whitening
+    whitening: float | None = 1.0
+    share: float = 0.5  # K's, of the features' variance
+    damping: float = 0.5
+    gain: bool = False
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Recipes that make the same model have equal layouts. A similarity that is absent has sizes of 0."""
+
+    front: Front
+    gain: bool
+    whole: bool
+    core: Shape
+    ranks: tuple[int, ...]
+    landmarks: int
+    box: Shape
+    dimensions: int
+    whitening: float | None
+    prototypes: int
+    share: float
+    damping: float
+    recipe: Recipe = field(compare=False)

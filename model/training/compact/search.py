@@ -1,0 +1,198 @@
+"""Choosing a compact model: from a usual recipe, one setting at a time, and then down to the budgets."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from tensim.model.errors import CheckFailed, InputError
+from tensim.model.training.budget import Budget, first_problem
+from tensim.model.training.compact import fronts
+from tensim.model.training.compact.fronts import Front
+from tensim.model.training.compact.recipe import Layout, Recipe
+from tensim.model.training.compact.shrinking import ladders
+from tensim.model.training.compact.trial import Trials
+from tensim.model.training.evidence import Design
+from tensim.model.training.search import Built, HeadFitter, Search, halvings
+from tensim.model.training.study import Split, Study
+
+LAMBDAS = (1e-4, 1e-3, 1e-2, 1e-1, 1.0, 10.0)  # on features whose variances add up to 1
+USUAL_LOG_LAMBDA = -1.0
+BANDS_LEAD = 0.02  # the accuracy by which raw frames must beat bands, where those are preferred
+MANY_LANDMARKS = 96
+
+
+class CompactSearch(Search[Layout]):
+    method = "compact"
+
+    def __init__(self, study: Study, budgets: Sequence[Budget]) -> None:
+        super().__init__(study, LAMBDAS)
+        self._budgets, self._trials = budgets, Trials(study)
+        self._passed_over: set[Front] = set()
+        self._bands = fronts.band_choices(study)
+        self._problem = cache(lambda layout: first_problem(budgets, self._trials.blank(layout)))
+        self._products = cache(lambda layout: self._trials.blank(layout).products)
+
+    def choose(self, outer: int | None, limited: bool) -> Layout:
+        best = self._most_accurate(outer)
+        cheapest = self._cheapest(best, outer, False)
+        if not limited or self.fits(cheapest):
+            return cheapest
+        return self._cheapest(self._within_budgets(best, outer), outer, True)
+
+    def fits(self, candidate: Layout) -> bool:
+        return not self._budgets or self._problem(candidate) is None
+
+    def design(self, candidate: Layout, split: Split) -> Design | None:
+        return self._trials.design(candidate, split)
+
+    def build(self, candidate: Layout, split: Split, head: HeadFitter, limited: bool) -> Built:
+        """The search could only forecast the landmarks' forms, so some of them may have to go."""
+        while True:
+            if not (built := self._trials.build(candidate, split, head)):
+                raise InputError(
+                    "every sample is zero after scaling, so none can be a landmark. Check the data."
+                )
+            if not (limited and (problem := first_problem(self._budgets, built.fixed))):
+                return built
+            if candidate.landmarks <= (not candidate.prototypes):
+                raise CheckFailed(f"the model does not fit {self._budget_names}: {problem}")
+            candidate = self._varied(candidate, landmarks=candidate.landmarks * 3 // 4)
+
+    def products(self, candidate: Layout) -> int:
+        return self._products(candidate)
+
+    def resized(self, candidate: Layout, landmarks: int, prototypes: int) -> Layout:
+        return self._varied(candidate, landmarks=landmarks, prototypes=prototypes)
+
+    def larger_sizes(self, landmarks: int, prototypes: int) -> list[tuple[int, int]]:
+        usual = self._usual(self._plain_fronts()[0])
+        return [(count, usual.prototypes) for count in {landmarks, max(landmarks, usual.landmarks)}]
+
+    def pass_over(self, candidate: Layout) -> bool:
+        if not set(self._plain_fronts()) - {candidate.front}:
+            return False
+        self._passed_over.add(candidate.front)
+        return True
+
+    def usual_log_lambda(self, candidate: Layout) -> float:
+        return USUAL_LOG_LAMBDA
+
+    @property
+    def _budget_names(self) -> str:
+        return " and ".join(budget.name for budget in self._budgets)
+
+    def _layout(self, recipe: Recipe) -> Layout:
+        return self._trials.cores(recipe.front).layout(recipe)
+
+    def _varied(self, layout: Layout, **changes: Any) -> Layout:
+        return self._layout(replace(layout.recipe, **changes))
+
+    def _plain_fronts(self) -> list[Front]:
+        """Those without centring, the usual one first."""
+        study = self.study
+        raw = [Front("none")] if study.options.bands in ("auto", "none") else []
+        banded = [Front("none", sizes) for sizes in self._bands]
+        kinds = [*banded, *raw] if fronts.prefers_bands(study) else [*raw, *banded]
+        scaled = [replace(kind, scale=scale) for kind in kinds for scale in fronts.scales_for(study, kind)]
+        return [front for front in scaled if front not in self._passed_over]
+
+    def _usual(self, front: Front) -> Layout:
+        options, recipe = self.study.options, Recipe(front)
+        recipe = replace(recipe, prototypes=min(max(recipe.prototypes, 2 * len(self.study.classes)), 4096))
+        given = {name: getattr(options, name) for name in ("ranks", "landmarks", "prototypes", "damping")}
+        if options.ranks is not None:
+            given["ranks"] = max(options.ranks) if front.bands else tuple(options.ranks)
+        return self._layout(replace(recipe, **{name: one for name, one in given.items() if one is not None}))
+
+    def _tried(
+        self, best: Layout, outer: int | None, *changes: dict[str, Any], limited: bool = False
+    ) -> Layout:
+        """`best`, or the change to it that wins."""
+        recipes = (replace(best.recipe, **change) for change in changes)
+        valid = (
+            self._layout(recipe)
+            for recipe in recipes
+            if recipe.front not in self._passed_over and (recipe.landmarks or recipe.prototypes)
+        )
+        return self.challenged(best, (one for one in valid if not limited or self.fits(one)), outer)
+
+    def _most_accurate(self, outer: int | None) -> Layout:
+        study, options, plain = self.study, self.study.options, self._plain_fronts()
+        raw, banded = ([front for front in plain if bool(front.bands) == kind] for kind in (False, True))
+        each = [self._best_front(kind, outer) for kind in (raw, banded) if kind]
+        best = each[-1]
+        if len(each) == 2 and not fronts.prefers_bands(study):
+            best = self.challenged(best, each, outer)
+        elif (
+            len(each) == 2
+            and self.evidence(each[0], outer).sure_gain(self.evidence(best, outer)) > BANDS_LEAD
+        ):
+            best = each[0]
+        if best.prototypes:
+            best = self._tried(best, outer, *({"whitening": strength} for strength in (None, 0.1)))
+        if best.landmarks and options.ranks is None:
+            best = self._tried(best, outer, {"ranks": 2}, {"ranks": 8}, *_without_each_mode(best))
+        alone = [{"landmarks": 0}, {"prototypes": 0}]
+        if options.landmarks is None:
+            alone += [{"landmarks": MANY_LANDMARKS}, {"landmarks": MANY_LANDMARKS, "prototypes": 0}]
+        return self._tried(best, outer, *alone, {"share": 0.2}, {"share": 0.8})
+
+    def _best_front(self, plain: list[Front], outer: int | None) -> Layout:
+        """Among raw frames or among bands, whose sizes guard against change and so are not cut for cost."""
+        study, best = self.study, self._usual(plain[0])
+        resized = [self._usual(front) for front in plain if front.scale == best.front.scale]
+        best = self.challenged(best, resized, outer, thrifty=False)
+        best = self._tried(
+            best, outer, *({"front": front} for front in plain if front.bands == best.front.bands)
+        )
+        if not study.framed:
+            return best
+        centred = [replace(best.front, centring=kind) for kind in fronts.centrings_for(study, best.front)]
+        best = self._tried(best, outer, *({"front": front} for front in centred))
+        if not best.front.bands and study.options.ranks is None:
+            # Windows start at any phase, so a basis over time learns little: K may see the channels alone.
+            best = self._tried(best, outer, {"side": None, "ranks": (0, 8)})
+        return self._tried(best, outer, {"gain": True})
+
+    def _cheapest(self, best: Layout, outer: int | None, limited: bool) -> Layout:
+        fewest = min(len(self.study.classes), best.prototypes)
+        fewer = [{"landmarks": count} for count in (*halvings(best.landmarks, 2), 0)]
+        best = self._tried(best, outer, *fewer, limited=limited)
+        counts = [*halvings(best.prototypes, fewest + 1), fewest]
+        best = self._tried(best, outer, *({"prototypes": count} for count in counts), limited=limited)
+        smaller = [
+            {"entries": entries, "dimensions": min(dimensions, best.dimensions)}
+            for entries, dimensions in ((48, 24), (16, 8))
+            if best.prototypes and entries < best.recipe.entries
+        ]
+        return self._tried(best, outer, *smaller, limited=limited)
+
+    def _within_budgets(self, best: Layout, outer: int | None) -> Layout:
+        """Each ladder of ever smaller models offers its first that fits, and the folds judge between them."""
+        plain = self._plain_fronts()
+        uniform = [
+            front for front in plain if front.bands == best.front.bands and front.scale in ("none", "min")
+        ]
+        likely = [best.front, *(uniform[:1] if best.front.scale in ("maxabs", "standard") else [])]
+        smallest = []
+        for choices in (likely, plain):
+            offers = []
+            for front in choices:
+                start = best if front.bands == best.front.bands else self._usual(front)
+                for ladder in ladders(self._varied(start, front=front), len(self.study.classes)):
+                    step = bisect_left(ladder, True, key=lambda recipe: self.fits(self._layout(recipe)))
+                    offers += map(self._layout, ladder[step : step + 1])
+                    smallest.append(self._layout(ladder[-1]))
+            if offers:
+                self.evaluate(offers, outer)
+                return max(offers, key=lambda offer: self.evidence(offer, outer).merits.max())
+        problem = self._problem(min(smallest, key=self.products))
+        raise CheckFailed(f"no model fits {self._budget_names}, even the smallest: {problem}")
+
+
+def _without_each_mode(layout: Layout) -> Iterator[dict[str, Any]]:
+    if sum(map(bool, layout.ranks)) > 1:
+        for mode in range(len(layout.ranks)):
+            yield {"ranks": (*layout.ranks[:mode], 0, *layout.ranks[mode + 1 :])}

@@ -1,0 +1,76 @@
+"""The core similarity's fit: a whitening by the variation within classes, and the prototypes."""
+
+from dataclasses import replace
+from math import prod
+
+import numpy as np
+
+from tensim.model.arrays import FloatArray, IntArray
+from tensim.model.stages import FloatPrototypes
+from tensim.model.stages.ranges import ordinary, spread_rows
+from tensim.model.stages.validity import Shape
+
+LLOYD_STEPS = 3
+_DISTANCE_SAMPLES = 128
+_RESOLUTION = 1e-9  # of the total variance
+
+
+def whitened(
+    boxed: FloatArray, labels: IntArray, box: Shape, dimensions: int, whitening: float | None
+) -> FloatPrototypes:
+    """With every sample a prototype. `boxed` is (samples, entries).
+
+    The covariance within classes, plus `whitening` times its mean eigenvalue, becomes the identity. The
+    `dimensions` that then vary most are kept.
+    """
+    usual = ordinary(boxed)
+    mean = boxed[usual].mean(axis=0)
+    centred, labels = boxed[usual] - mean, np.unique(labels[usual], return_inverse=True)[1]
+    total, matrix = centred.T @ centred, np.eye(prod(box))
+    if whitening is not None:
+        sums = _sums(centred, labels, labels.max() + 1)
+        within = total - sums.T @ (sums / np.bincount(labels)[:, None])
+        if (trace := np.trace(within)) > _RESOLUTION * np.trace(total):
+            within *= len(within) / trace
+            matrix = np.linalg.inv(np.linalg.cholesky(within + whitening * np.eye(len(within))))
+    if dimensions < len(matrix):
+        matrix = np.linalg.eigh(matrix @ total @ matrix.T)[1].T[::-1][:dimensions] @ matrix
+    some = centred[spread_rows(len(centred), _DISTANCE_SAMPLES)] @ matrix.T
+    squares = _squared_distances(some, some)
+    apart = squares[squares > _RESOLUTION * squares.max()]
+    matrix = matrix / (np.sqrt(np.median(apart)) if len(apart) else np.abs(boxed).max() or 1.0)
+    return FloatPrototypes(box, matrix, -matrix @ mean, (boxed - mean) @ matrix.T)
+
+
+def thinned(every: FloatPrototypes, labels: IntArray, count: int) -> FloatPrototypes:
+    """`count` prototypes, shared evenly among the classes and placed by k-means within each."""
+    points = every.points
+    if count >= len(points):
+        return every
+    usual = ordinary(points)
+    points, labels = points[usual], labels[usual]
+    turns = np.empty(len(labels), np.int64)
+    counts = np.bincount(labels)
+    turns[np.argsort(labels, kind="stable")] = np.arange(len(labels)) - np.repeat(
+        counts.cumsum() - counts, counts
+    )
+    seeds = np.argsort(turns, kind="stable")[:count]
+    centres, foreign = points[seeds], labels[:, None] != labels[seeds]
+    foreign &= ~foreign.all(axis=1, keepdims=True)  # a class with no prototype of its own joins any
+    for _ in range(LLOYD_STEPS):
+        nearest = np.where(foreign, np.inf, _squared_distances(points, centres)).argmin(axis=1)
+        members = np.bincount(nearest, minlength=len(centres))[:, None]
+        centres = np.where(
+            members > 0, _sums(points, nearest, len(centres)) / np.maximum(members, 1), centres
+        )
+    return replace(every, points=centres)
+
+
+def _sums(values: FloatArray, places: IntArray, count: int) -> FloatArray:
+    width = values.shape[1]
+    cells = (places[:, None] * width + np.arange(width)).ravel()
+    return np.asarray(np.bincount(cells, values.ravel(), count * width), np.float64).reshape(count, width)
+
+
+def _squared_distances(left: FloatArray, right: FloatArray) -> FloatArray:
+    return np.asarray((left * left).sum(axis=1)[:, None] + (right * right).sum(axis=1) - 2 * left @ right.T)

@@ -1,0 +1,133 @@
+"""The candidates that the caller's options and a room leave open."""
+
+from dataclasses import replace
+
+from tensim.model.algebra.tensor import possible_ranks
+from tensim.model.errors import CheckFailed, InputError, TensimError
+from tensim.model.fixed.formats import Form, Formats, Port, Scaler, Size, products
+from tensim.model.stages.input import check_input, input_formats
+from tensim.model.training.blanks import likely_forms
+from tensim.model.training.budget import Capacity
+from tensim.model.training.paper.room import Room, leaner_forms
+from tensim.model.training.paper.trial import Candidate, Trials
+from tensim.model.training.study import Study
+from tensim.model.training.terms import RANK_LADDER
+
+DAMPINGS = (0.0, 0.5, 1.0)
+
+
+def rank_ladders(study: Study, like: Capacity | None) -> list[list[int]]:
+    """The ranks worth trying in each mode."""
+    if study.options.ranks is not None:
+        return [[int(rank)] for rank in study.options.ranks]
+    return [
+        sorted({min(rank, *limits) for rank in RANK_LADDER})
+        for limits in zip(possible_ranks(study.shape), like.size.ranks if like else study.shape, strict=True)
+    ]
+
+
+class Space:
+    """Each list holds one setting's choices."""
+
+    def __init__(self, study: Study, trials: Trials, room: Room | None) -> None:
+        self.study, self.trials, self.room = study, trials, room
+        options, like = study.options, room.like if room else None
+        self.built = like.formats if like else None
+        self.ladders = rank_ladders(study, like)
+        self.per_modes = {"joint": [False], "per-mode": [True], "auto": [True, False]}[options.similarity]
+        if options.similarity == "auto" and len(study.shape) == 1:
+            self.per_modes = [False]
+        self.dampings = list(DAMPINGS)
+        if options.damping is not None or options.landmark_choice == "random":
+            self.dampings = [float(options.damping or 0)]
+        self.widths = [16, 8] if room else [16]
+        if self.built or options.basis_bits:
+            self.widths = [self.built.basis_bits if self.built else options.basis_bits or 16]
+        self.scales = self._usable_scales()
+        self._inputs: dict[str, tuple[Port, Scaler]] = {
+            kind: input_formats(trials.tensors(kind).scaling, study.calibration) for kind in self.scales
+        }
+
+    def candidate(self, scale: str, ranks: tuple[int, ...], per_mode: bool) -> Candidate | None:
+        """These settings with as many landmarks as fit, or None if none do."""
+        most = self.study.most_landmarks
+        wanted = Candidate(scale, ranks, per_mode, self.usual_damping(most), most, self.widths[0])
+        return self._placed(wanted, self.formats(wanted, self.widths)) if self.room else wanted
+
+    def usual_damping(self, landmarks: int) -> float:
+        """Where most samples are not landmarks, the few that are should look just like the rest."""
+        if len(self.dampings) == 1:
+            return self.dampings[0]
+        return 1.0 if 2 * landmarks <= len(self.study.rows) else 0.5
+
+    def in_each_format(self, candidate: Candidate) -> list[Candidate | None]:
+        """The same settings in every form and basis width, each with the landmarks that it has room for."""
+        wanted = replace(candidate, landmarks=self.study.most_landmarks)
+        choices = self.formats(wanted, self.widths) if self.room else []
+        return [self._placed(wanted, [formats]) for formats in choices]
+
+    def holds(self, candidate: Candidate) -> bool:
+        """Whether a candidate that was chosen with no room in mind fits this one, in its quickest forms."""
+        assert self.room
+        quickest = self.formats(candidate, [candidate.basis_bits])[0]
+        return self.room.problem(quickest, self.size(candidate)) is None
+
+    def size(self, candidate: Candidate) -> Size:
+        return Size(candidate.landmarks, candidate.ranks, len(self.study.classes), candidate.per_mode)
+
+    def formats(
+        self, candidate: Candidate, widths: list[int], measured: tuple[Form, ...] | None = None
+    ) -> list[Formats]:
+        """The formats that a candidate could take, the fastest and most precise first."""
+        if self.built:
+            return [self.built]
+        shape, imposed = self.study.shape, self.study.options.forms
+        examples = self.trials.bank(candidate.scale).landmarks
+        fastest = measured or likely_forms(examples, candidate.landmarks, candidate.ranks)
+        return [
+            Formats(shape, *self._inputs[candidate.scale], tuple(forms), bits)
+            for forms in ([imposed] if imposed else leaner_forms(fastest, shape))
+            for bits in widths
+        ]
+
+    def nothing_fits(self) -> TensimError:
+        """Why not, for the smallest model that the options allow."""
+        assert self.room
+        ranks = tuple(ladder[0] for ladder in self.ladders)
+        smallest = Candidate(self.scales[0], ranks, self.per_modes[-1], 0.0, landmarks=1)
+        problem = self.room.problem(self.formats(smallest, self.widths)[-1], self.size(smallest))
+        return CheckFailed(
+            f"no model fits {self.room.name}, even with 1 landmark and ranks {','.join(map(str, ranks))}: "
+            f"{problem}"
+        )
+
+    def _placed(self, wanted: Candidate, choices: list[Formats]) -> Candidate | None:
+        assert self.room
+        formats, count = self.room.best_formats(choices, self.size(wanted))
+        if not count:
+            return None
+        work = sum(
+            products(formats.shape, mode, form, count * wanted.ranks[mode])
+            for mode, form in enumerate(formats.forms)
+        )
+        damping = self.usual_damping(count)
+        return replace(wanted, damping=damping, landmarks=count, basis_bits=formats.basis_bits, products=work)
+
+    def _usable_scales(self) -> list[str]:
+        refusals = {kind: self._refusal(kind) for kind in self.study.scales}
+        if all(refusals.values()):
+            raise InputError(next(iter(refusals.values())))
+        kinds = [kind for kind in refusals if not refusals[kind] and self.trials.bank(kind).usable.any()]
+        if not kinds:
+            raise InputError("every sample is zero after scaling, so none can be a landmark. Check the data.")
+        return kinds
+
+    def _refusal(self, kind: str) -> str:
+        """Why an existing build's input cannot carry the data under this scaling; empty if it can."""
+        try:
+            if self.built:
+                scaling = self.trials.tensors(kind).scaling
+                check_input(self.built.port, self.built.scaler, scaling, self.study.calibration)
+        except InputError as error:
+            return str(error)
+        return ""

@@ -1,0 +1,54 @@
+"""Windows along time: folds that share no frame, and how long a label lasts."""
+
+import numpy as np
+
+from tensim.model.arrays import BoolArray, IntArray
+from tensim.model.stages.stream import MAX_SMOOTH
+from tensim.model.training.validation import FOLDS
+from tensim.model.windows import Windows
+
+GAP_SHARE = 0.25  # of a typical stretch, so that a slow drift has moved on
+
+
+def label_runs(windows: Windows, labels: IntArray) -> IntArray:
+    """A number for each unbroken run of one label in one recording, rising with time."""
+    order = np.argsort(windows.rows, kind="stable")
+    changes = (np.diff(labels[order]) != 0) | (np.diff(windows.recording[order]) != 0)
+    runs = np.empty(len(labels), np.int64)
+    runs[order] = np.cumsum(np.append(False, changes))
+    return runs
+
+
+def each_class_has_several(labels: IntArray, units: IntArray) -> bool:
+    return bool(np.bincount(np.unique(np.stack([labels, units]), axis=1)[0]).min() >= 2)
+
+
+def stretch_folds(windows: Windows, labels: IntArray) -> IntArray:
+    """A fold holds the same part of every class's time. Runs stay whole, unless a class has only one."""
+    runs, rows, folds = label_runs(windows, labels), windows.rows, np.empty(len(labels), np.int64)
+    for label in np.unique(labels):
+        own = np.flatnonzero(labels == label)
+        turns = np.unique(runs[own] if np.ptp(runs[own]) else rows[own], return_inverse=True)[1]
+        folds[own] = turns * FOLDS // (turns.max() + 1)
+    return folds
+
+
+def near_folds(windows: Windows, folds: IntArray) -> BoolArray:
+    """(windows, folds): whether a window is in a fold, or too close to it to train a model that it judges."""
+    runs = label_runs(windows, folds)
+    ends = np.cumsum(np.bincount(runs))
+    starts = np.sort(windows.rows)
+    stretch = np.median(starts[ends - 1] - starts[np.append(0, ends[:-1])])
+    reach = windows.window + max(windows.hop, int(GAP_SHARE * stretch))
+    times = windows.rows + reach * windows.recording  # so that no two recordings are close
+    near = np.zeros((len(folds), folds.max() + 1), bool)
+    for fold in range(near.shape[1]):
+        held = np.sort(times[folds == fold])
+        near[:, fold] = np.searchsorted(held, times + reach) > np.searchsorted(held, times - reach, "right")
+    return near
+
+
+def usual_smoothing(windows: Windows, labels: IntArray) -> int:
+    """Long enough to outlast the windows that straddle a change, but not to hide the briefer events."""
+    brief = np.quantile(np.bincount(label_runs(windows, labels)), 0.1)
+    return int(max(1, min(windows.window // windows.hop, brief // 2, MAX_SMOOTH)))
