@@ -7,36 +7,44 @@ from pathlib import Path
 from tensim.model.errors import InputError
 from tensim.readers.options import ReadOptions
 
-BEFORE_DOT = r"^[^.]+"  # wave.3, as Edge Impulse names captures
-LEADING_NUMBER = r"^(\d+)_.*\D.*_\d+$"  # 7_speaker_3
-BEFORE_TAKE = r"^(.+?)[ _-]+\(?\d+\)?$"  # wave_3
+FIRST_WORD = r"^[^._ -]+"
+# Ways to name a class with several words.
+BEFORE_DOT = r"^[^.]+"  # tap_left.3, as Edge Impulse names captures
+BEFORE_TAKE = r"^(.+?)[ _-]+\(?\d+\)?$"  # tap_left_3
+WHOLE_NAME = ".+"
 
 
-def name_pattern(files: Sequence[Path], options: ReadOptions) -> str:
-    """The user's pattern, or else the naming scheme that all the files follow."""
-    if known := options.label_pattern or options.learned.name_pattern:
-        return known
-    if not any("." in file.stem for file in files):
-        for pattern in (LEADING_NUMBER, BEFORE_TAKE):
-            labels = {_label(file, pattern) for file in files}
-            if "" not in labels and len(labels) > 1:
-                return pattern
-    return BEFORE_DOT
-
-
-def labels_in_names(files: Sequence[Path], pattern: str, options: ReadOptions) -> list[str]:
+def labels_in_names(files: Sequence[Path], options: ReadOptions) -> list[str]:
     """New files need not be named for their class, and then have an empty label."""
+    pattern = options.label_pattern or FIRST_WORD
     labels = [_label(file, pattern) for file in files]
     if "" in labels and not options.for_model:
+        name = files[labels.index("")].stem
         raise InputError(
-            f"--label-pattern {pattern!r} finds nothing in the name {files[labels.index('')].stem!r}. "
-            "Correct the pattern, or move that file away."
+            f"--label-pattern {pattern!r} finds nothing in the name {name!r}. Correct the pattern, or move "
+            "that file away."
+            if options.label_pattern
+            else f"the name {name!r} does not start with a label. Rename it, or give --label-pattern."
         )
     return labels
 
 
+def merged_names(files: Sequence[Path], labels: Sequence[str]) -> list[str]:
+    """A note where the first word may be only part of a class's name."""
+    patterns = [BEFORE_DOT if all("." in file.stem for file in files) else BEFORE_TAKE]
+    for pattern in patterns + [WHOLE_NAME] * (len(set(labels)) == 1):
+        longer, seen = [_label(file, pattern) for file in files], dict[str, str]()
+        for label, name in zip(labels, longer, strict=True):
+            if "" not in longer and seen.setdefault(label, name) != name:
+                return [
+                    f"{seen[label]!r} and {name!r} are both the class {label!r}. If they are two, "
+                    f"give --label-pattern '{pattern}'"
+                ]
+    return []
+
+
 def has_a_file_a_class(files: Sequence[Path], options: ReadOptions) -> bool:
-    pattern = name_pattern(files, options)
+    pattern = options.label_pattern or FIRST_WORD
     return options.labelled_by_name and len({_label(file, pattern) for file in files}) == len(files)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from tensim.model.arrays import AnyArray
 from tensim.model.errors import InputError
 from tensim.readers.assembly import Assembled
-from tensim.readers.file_names import labels_in_names, name_pattern
+from tensim.readers.file_names import labels_in_names, merged_names
 from tensim.readers.folders import Source
 from tensim.readers.formats.numpy_files import read_labels_file
 from tensim.readers.labels import as_labels, is_missing, lookalike_labels, settle_labels
@@ -40,13 +40,13 @@ def _outside_labels(data: Assembled, source: Source, options: ReadOptions) -> An
             )
         return labels if len(labels) == len(data.X) else labels[data.files]
     if options.labelled_by_name and not (options.for_model and source.classes and not options.learned.nested):
-        pattern = name_pattern(source.files, options)
-        found = labels_in_names(source.files, pattern, options)
-        data.learned = replace(data.learned, name_pattern=pattern, nested=bool(source.classes))
+        found = labels_in_names(source.files, options)
+        data.learned = replace(data.learned, nested=bool(source.classes))
         if not options.for_model:
             data.notes.append(
                 f"took the labels from the files' names, such as {found[0]!r} from {source.files[0].name}"
             )
+            data.notes += [] if options.label_pattern else merged_names(source.files, found)
         return as_labels(found)[data.files]
     if source.classes and (options.for_model or not options.labelled or source.format.rows == "frames"):
         return as_labels(source.classes)[data.files]

@@ -29,14 +29,13 @@ class Learned:
     order: Order | None = None  # how flat samples were folded
     framed: bool = False  # a sample is a recording
     rate: float | None = None
-    name_pattern: str | None = None  # what `--label file` took from the names
-    nested: bool = False  # whether files so named lay in folders, which were then no classes
+    nested: bool = False  # whether files named for their class lay in folders, which were then no classes
     depth: str | None = None  # the type of images or sound, which sets their full scale
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The public options are those of docs/guides/data.md; the reader sets the last three."""
+    """The public options are those of docs/guides/data.md; the program sets the last four."""
 
     shape: Shape | None = None
     resize: Shape | None = None
@@ -62,6 +61,7 @@ class ReadOptions:
     rate: float | None = None
     raw_type: str | None = None
     channels: int | None = None
+    scored: bool = False  # the samples are a test, to which a window with no label is of no use
     in_class_folders: bool = False
     model_shape: Shape | None = None
     learned: Learned = field(default_factory=Learned)

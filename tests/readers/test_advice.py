@@ -320,3 +320,19 @@ def test_one_channel_with_decimal_commas(write):
 def test_a_table_beside_its_labels(write):
     write([[label] for label in Y], "who.txt")
     assert_is_the_data(follow(write(X + 0.0), "--labels", value="who.txt"))
+
+
+@pytest.mark.parametrize(
+    ("stems", "pattern", "labels"),
+    [
+        (["tap_left.0", "tap_up.a1", "wave.0"], "^[^.]+", ["tap_left", "tap_up", "wave"]),
+        (["tap_left_01", "tap_up-2"], r"^(.+?)[ _-]+\(?\d+\)?$", ["tap_left", "tap_up"]),
+        (["class_1", "class_2"], ".+", ["class_1", "class_2"]),
+    ],
+)
+def test_classes_named_with_several_words(write, stems, pattern, labels):
+    for stem in stems:
+        write(X.tolist(), f"d/{stem}.csv")
+    assert "are both the class" in read_dataset("d", label="file").notes[-1]
+    assert pattern in read_dataset("d", label="file").notes[-1]
+    assert read_dataset("d", label="file", label_pattern=pattern).y.tolist() == labels

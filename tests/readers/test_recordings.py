@@ -69,10 +69,8 @@ def test_every_format_whole_and_in_windows(suffix, by_folder):
 @pytest.mark.parametrize(
     ("stems", "pattern", "labels"),
     [
-        (["tap_left.0", "tap_up.a1"], None, ["tap_left", "tap_up"]),
-        (["tap_left_01", "tap_up-2"], None, ["tap_left", "tap_up"]),
+        (["tap.0", "up_a1", "wave-b", "z 2"], None, ["tap", "up", "wave", "z"]),
         (["3_ann_0", "7_bob_12"], None, [3, 7]),
-        (["class_1", "class_2"], None, ["class_1", "class_2"]),
         (["lemon1", "mint12"], "[a-z]+", ["lemon", "mint"]),
         (["s1-up-x", "s2-down-x"], r"-(\w+)-", ["up", "down"]),
     ],
@@ -265,3 +263,18 @@ def test_an_array_whose_name_differs_from_file_to_file():
         savemat(f"{stem}.mat", {f"{stem.replace('.', '')}_DE": signal[:, 0], "FE": signal[:, 1]})
     found = read_dataset(".", label="file", variable="*_DE", window=20)
     assert found.X[:].tolist() == SIGNALS[..., :1].tolist()
+
+
+def test_a_test_leaves_out_the_windows_that_have_no_label(write):
+    labels = ["tap"] * 8 + [""] * 4 + ["wave"] * 8
+    path = write(
+        [
+            ["x", "y", "z", "label"],
+            *([*frame, label] for frame, label in zip(SIGNALS[0], labels, strict=True)),
+        ]
+    )
+    memory = read_dataset(path, window=4).memory
+    assert read_for_model(path, (4, 3), memory).positions.tolist() == [0, 4, 8, 12, 16]
+    found = read_for_model(path, (4, 3), memory, scored=True)
+    assert (found.positions.tolist(), found.y.tolist()) == ([0, 4, 12, 16], ["tap", "tap", "wave", "wave"])
+    assert found.X[2].tolist() == SIGNALS[0][12:16].tolist()

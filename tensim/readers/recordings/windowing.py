@@ -48,14 +48,17 @@ def cut_windows(by_file: Sequence[Sequence[Recording]], names: Sequence[str], op
     windows = Windows.cut([recording.frames for recording in recordings], window, options.hop or window)
     last = slice(window - 1, None, windows.hop)
     firsts = np.array([recording.first for recording in recordings])
-    return Cut(
-        windows,
-        _picked([recording.labels for recording in recordings], last),
-        _picked([recording.groups for recording in recordings], last),
-        np.array(files)[windows.recording],
-        firsts[windows.recording] + windows.start,
-        notes,
-    )
+    labels = _picked([recording.labels for recording in recordings], last)
+    groups = _picked([recording.groups for recording in recordings], last)
+    if options.scored and labels is not None and 0 < (missing := is_missing(labels)).sum() < len(labels):
+        notes.append(f"left out {counted(int(missing.sum()), 'window')} with no label")
+        windows, labels, groups = (
+            windows.only(~missing),
+            labels[~missing],
+            None if groups is None else groups[~missing],
+        )
+    owners = windows.recording
+    return Cut(windows, labels, groups, np.array(files)[owners], firsts[owners] + windows.start, notes)
 
 
 def _is_unlabelled(recording: Recording) -> bool:
