@@ -93,6 +93,40 @@ def test_a_version_1_file_still_gives_its_scores():
     assert model.predict(X).tolist() == ["ash", "élan"]
 
 
+def test_version_2_files_still_give_their_results():
+    """Between them they hold every stage. They stand for users' files: never write them again."""
+    model = load(VERSION_1.with_name("version-2-stream.tsim"))
+    recording = (np.arange(64).reshape(32, 2) ** 2 * 37 % 8001 - 4000).astype(np.int16)
+    outcome = model.stream().push(recording)
+    assert outcome.scores[:, 0].tolist() == [-6278651, -5381387, -4094367]
+    assert model.answers(outcome).tolist() == ["class 1", "class 1", "class 2"]
+    np.testing.assert_allclose(model.probabilities(outcome)[0], [0.016053, 0.980036, 0.003911], atol=1e-6)
+    floating = model.run(recording[None, :24], "float").scores
+    np.testing.assert_allclose(floating, [[-0.735027, 1.090788, -1.355762]], atol=1e-6)
+
+    model = load(VERSION_1.with_name("version-2-regression.tsim"))
+    X = np.arange(12).reshape(1, 4, 3) * 5 % 7 - 2.5
+    assert model.run(X).scores.tolist() == [[-13621969, 13621968]]
+    np.testing.assert_allclose(model.predict(X), [[-66.805306, 66.275878]], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"stage": "gain"', '"stage": "filter"', "damaged"),
+        ('"hop": 4', '"hop": 3', "not whole steps"),
+        ('"hop": 4', '"hop": 4.5', "not a valid int"),
+        ('"smooth": 2', '"smooth": 2, "vote": 1', "unknown field 'vote'"),
+        ('"shift": 18', '"shift": 17', "test vectors"),
+        ('"shape": [4, 24, 2]', '"shape": [4000000000, 24, 2]', "holds at most"),
+    ],
+)
+def test_a_wrong_version_2_header_is_refused(tmp_path, old, new, message):
+    changes = {"model.json": lambda content: content.decode().replace(old, new)}
+    with pytest.raises(InputError, match=message):
+        load(rewritten(VERSION_1.with_name("version-2-stream.tsim"), tmp_path, changes))
+
+
 def test_the_same_data_and_seed_give_the_same_bytes_whatever_the_threads_and_layout(tmp_path):
     X, y = toy_data(noise=1.0)
     for name, samples, jobs, seed in (("a", X, 1, 0), ("b", np.asfortranarray(X), 2, 0), ("c", X, 1, 1)):
