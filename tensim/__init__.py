@@ -4,16 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from tensim.estimators import TensorSimilarityClassifier, TensorSimilarityRegressor
     from tensim.model.algebra.similarity import similarity
-    from tensim.model.estimator import TensorSimilarityClassifier
     from tensim.model.file import load
     from tensim.readers import read_dataset
 
-__all__ = ["TensorSimilarityClassifier", "load", "read_dataset", "similarity"]
+__all__ = ["TensorSimilarityClassifier", "TensorSimilarityRegressor", "load", "read_dataset", "similarity"]
 
 # Imported at first use, so that `tensim --help` waits for none of them.
 _HOMES = {
-    "TensorSimilarityClassifier": "tensim.model.estimator",
+    "TensorSimilarityClassifier": "tensim.estimators",
+    "TensorSimilarityRegressor": "tensim.estimators",
     "load": "tensim.model.file",
     "read_dataset": "tensim.readers",
     "similarity": "tensim.model.algebra.similarity",

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import sqrt
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,9 @@ from tensim.model.trained import Model
 from tensim.readers import Dataset
 from tensim.readers.labels import class_indices
 from tensim.wording import counted
+
+LARGE_GAP = 0.1  # in accuracy
+LARGE_ERROR_RATIO = 2
 
 
 @dataclass(frozen=True)
@@ -109,6 +113,29 @@ def evaluate_regression(model: Model, dataset: Dataset) -> RegressionEvaluation:
         Errors(truth, model.real_scores(outcome)),
         Errors(truth, model.run(dataset.X, "float").scores),
     )
+
+
+def gap_notes(model: Model, tested: Evaluation | RegressionEvaluation) -> list[str]:
+    """A warning if the test data fares worse than cross-validation promised, by more than chance explains."""
+    found = model.findings
+    if isinstance(tested, RegressionEvaluation):
+        pairs = zip(model.classes, tested.fixed.rmse, found.get("rmse", ()), strict=False)
+        gaps = [
+            f"The test error in {name}, {error:.4g}, is far above the cross-validated {promised:.4g}."
+            for name, error, promised in pairs
+            if error > LARGE_ERROR_RATIO * promised
+        ]
+    elif "accuracy" in found:
+        right, promised = (tested.outcome.labels == tested.truth)[tested.known], found["accuracy"]
+        noise = sqrt(promised * (1 - promised) / found["samples_used"] + right.var() / len(right))
+        gap = f"The test accuracy, {right.mean():.3f}, is far below the cross-validated {promised:.3f}."
+        gaps = [gap] if promised - right.mean() > max(LARGE_GAP, 2 * noise) else []
+    else:
+        gaps = []
+    cause = "The test data differs from the training data, so train on more kinds of it."
+    if found.get("held_out") != "groups":
+        cause += " If samples share a person, object or day, name that with --group for a truer estimate."
+    return [f"{gap} {cause}" for gap in gaps[:1]]
 
 
 def steadied(model: Model, dataset: Dataset, outcome: Outcome, smooth: int | None = None) -> Outcome:

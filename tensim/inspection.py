@@ -127,7 +127,8 @@ def advice(dataset: Dataset) -> list[str]:
     labels, counts = np.unique(dataset.y, return_counts=True)
     if lone := [str(label) for label in labels[counts == 1]]:
         more = f", as do {len(lone) - 1:,} more" if len(lone) > 1 else ""
-        lines.append(f"the class {lone[0]!r} has only one sample{more}. Check the labels.")
+        remedy = ", or cut the recordings with --window" * (dataset.framed and not dataset.windows)
+        lines.append(f"the class {lone[0]!r} has only one sample{more}. Check the labels{remedy}.")
     return lines
 
 

@@ -1,92 +1,49 @@
-"""The command line. Each command imports what it needs when it runs, so that `tensim --help` is quick."""
+"""The command line. This file imports next to nothing, so that Ctrl-C is answered from the start."""
 
 import io
 import signal
 import sys
-from collections.abc import Callable
-from functools import wraps
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-
-from tensim.cli import boards, checks, data, demo, device, outputs, prediction, terminal, training
-from tensim.cli.help import SectionedCommand
-from tensim.model.errors import InputError, TensimError
-
-COMMANDS = (
-    demo.demo,
-    data.inspect,
-    training.train,
-    prediction.predict,
-    checks.estimate,
-    checks.verify,
-    boards.build,
-    checks.bench,
-    device.program,
-    device.load,
-    device.emulate,
-    outputs.export,
-    outputs.report,
-)
-
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,  # a file name or label in a message is never markup
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-)
-
-
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print(f"tensim {version('tensim')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _tensim(
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit."),
-    ] = False,
-) -> None:
-    """From a few dozen labelled tensors to a verified FPGA classifier. Start with `tensim demo`."""
-
-
-def _with_one_message(command: Callable[..., None]) -> Callable[..., None]:
-    """Turn what can go wrong for a user into a message and an exit status."""
-
-    @wraps(command)
-    def run(**arguments: Any) -> None:
-        try:
-            command(**arguments)
-            sys.stdout.flush()
-            return
-        except TensimError as error:
-            failure = error
-        except KeyboardInterrupt:
-            failure = InputError("interrupted. No output was left half written.")
-        except MemoryError:
-            failure = InputError("there is not enough memory. Use fewer or smaller samples.")
-        except BrokenPipeError:
-            raise  # Typer ends quietly, as `tensim predict ... | head` expects
-        except OSError as error:
-            failure = InputError(str(error))
-        terminal.error(str(failure))
-        raise typer.Exit(failure.exit_status)
-
-    return run
-
-
-for _command in COMMANDS:
-    app.command(cls=SectionedCommand)(_with_one_message(_command))
+_STOPS = (signal.SIGINT, signal.SIGTERM)
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that tools and drafts are cleaned up
+    stops: list[int] = []
+
+    def stop(number: int, _: object) -> None:
+        stops.append(number)
+        raise KeyboardInterrupt  # so that tools and drafts are cleaned up
+
+    for number in _STOPS:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, stop)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    app(prog_name="tensim")
+    try:
+        from tensim.cli.commands import app
+
+        app(prog_name="tensim")
+    except BaseException as ending:
+        # An interrupted import may come out as any error. A command that waits to be stopped ends with 0.
+        if not stops or (isinstance(ending, SystemExit) and not ending.code):
+            raise
+        _ignore_stops()
+        print("Error: interrupted. No output was left half written.", file=sys.stderr)
+        raise SystemExit(2) from None
+    finally:
+        _ignore_stops()
+
+
+def _ignore_stops() -> None:
+    """While Python shuts down, an interrupt could only add a traceback."""
+    for number in _STOPS:
+        signal.signal(number, signal.SIG_IGN)
+
+
+def __getattr__(name: str) -> Any:
+    if name != "app":
+        raise AttributeError(f"module 'tensim.cli' has no attribute {name!r}")
+    from tensim.cli.commands import app
+
+    return app

@@ -102,7 +102,7 @@ def report(
 ) -> None:
     """Write one HTML page on accuracy, fit and latency."""
     check_output_file(output, model_path, data)
-    model, dataset = load_with_data(model_path, data, reading)
+    model, dataset = load_with_data(model_path, data, reading | {"scored": True})
     dataset.require_labels()
     target = find_target(model, board, build)
 

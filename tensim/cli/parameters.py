@@ -13,11 +13,13 @@ from tensim.boards.table import BOARDS
 BOARD_HELP = f"One of {', '.join(BOARDS)}."
 PORT_HELP = "The serial port of a board, or of `tensim emulate`."
 
+_hardware = partial(Option, rich_help_panel="Hardware")
+
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A model file from `tensim train`.")]
 DataPath = Annotated[Path, Argument(metavar="DATA", help="A data file, or a folder of them or of classes.")]
 BoardName = Annotated[
     str | None,
-    Option(
+    _hardware(
         "--board",
         metavar="B",
         help=f"{BOARD_HELP} By default the one it was trained for, or else the smallest that it fits.",
@@ -25,32 +27,34 @@ BoardName = Annotated[
 ]
 BuildFolder = Annotated[
     Path | None,
-    Option("--build", metavar="DIR", help="Use the gateware of this build, or of this exported core."),
+    _hardware("--build", metavar="DIR", help="Use the gateware of this build, or of this exported core."),
 ]
 OutputFolder = Annotated[Path, Option("-o", "--output", metavar="DIR", help="The folder to write to.")]
-Port = Annotated[str | None, Option("--port", metavar="DEVICE", help=PORT_HELP)]
+Port = Annotated[str | None, _hardware("--port", metavar="DEVICE", help=PORT_HELP)]
 Baud = Annotated[
-    int, Option("--baud", metavar="N", min=1, help="The rate that the board's UART was built for.")
+    int, _hardware("--baud", metavar="N", min=1, help="The rate that the board's UART was built for.")
 ]
 Clock = Annotated[
-    float | None, Option("--clock", metavar="MHZ", help="By default the board's planned clock.")
+    float | None, _hardware("--clock", metavar="MHZ", help="By default the board's planned clock.")
 ]
 Tailor = Annotated[
-    bool, Option("--tailor", help="Size the gateware for this model, in place of the board's standard one.")
+    bool,
+    _hardware("--tailor", help="Size the gateware for this model, in place of the board's standard one."),
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Reading = dict[str, Any]
 
 
-def _option(panel: str, metavar: str | None, text: str, *names: str) -> Any:
+def option(panel: str, metavar: str | None, text: str, *names: str) -> Any:
+    """An option that the help lists under `panel`."""
     return Option(*names, metavar=metavar, help=text, rich_help_panel=panel)
 
 
-_labels = partial(_option, "Data: labels and groups")
-_recordings = partial(_option, "Data: recordings")
-_shapes = partial(_option, "Data: shapes")
-_tables = partial(_option, "Data: tables")
-_arrays = partial(_option, "Data: arrays, images and raw binary")
+_labels = partial(option, "Data: labels and groups")
+_recordings = partial(option, "Data: recordings")
+_shapes = partial(option, "Data: shapes")
+_tables = partial(option, "Data: tables")
+_arrays = partial(option, "Data: arrays, images and raw binary")
 
 
 def _reader_options(

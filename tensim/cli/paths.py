@@ -28,6 +28,8 @@ def load_with_data(model_path: Path, data_path: Path, reading: Reading) -> tuple
     model = load(model_path)
     if model.fixed.stream and not (reading["hop"] or reading["length"]):
         reading = reading | {"hop": model.fixed.stream.hop}
+    if model.fixed.head.regression:
+        reading = reading | {"task": "regress"}
     dataset = with_notes(read_for_model(data_path, model.shape, model.metadata, **reading))
     with naming(data_path):
         model.checked(dataset.X)

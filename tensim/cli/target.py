@@ -101,7 +101,7 @@ def _default_board(model: "Model | None", progress: Progress) -> Board:
 
     if model is None:
         raise InputError(f"Without a model, give --build or a --board: {', '.join(BOARDS)}.")
-    trained_for = model.metadata.get("training", {}).get("fit", {}).get("target", "")
+    trained_for = (model.findings.get("fit") or {}).get("target", "")
     if name := next((word for word in trained_for.split() if word in BOARDS), None):
         board, reason = BOARDS[name], "which the model was trained for"
     elif fitting := next((board for board in BOARDS.values() if fits(model.fixed, board)), None):

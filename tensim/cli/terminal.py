@@ -2,14 +2,43 @@
 
 import json
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
+from tensim.model.progress import Progress, Step
 from tensim.wording import printable
 
 
 def progress(line: str) -> None:
     print(printable(line), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar on a terminal, and otherwise a line for each new step."""
+    from rich import progress as bars
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    if not console.is_interactive:
+        said: set[str] = set()
+
+        def say(line: str) -> None:
+            if line not in said:
+                said.add(line)
+                progress(f"[{line.done:4.0%}] {line}" if isinstance(line, Step) else line)
+
+        yield say
+        return
+
+    columns = bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeElapsedColumn()
+    text = bars.TextColumn("{task.description}", markup=False)
+    with bars.Progress(*columns, text, console=console, transient=True, refresh_per_second=4) as bar:
+        task = bar.add_task("", total=1)
+        yield lambda line: bar.update(
+            task, description=printable(line), completed=line.done if isinstance(line, Step) else None
+        )
 
 
 def note(line: str) -> None:

@@ -8,6 +8,8 @@ from tensim.readers.options import ReadOptions
 from tensim.readers.text import parse_number
 
 MOST_NUMBERED_CLASSES = 20  # more fractions than this are no classes' names
+_FEWEST_LEVELS = 5
+_SPARSE = 3  # the mean gap between whole numbers
 
 
 def as_targets(labels: AnyArray) -> FloatArray:
@@ -28,10 +30,31 @@ def are_targets(labels: AnyArray, options: ReadOptions) -> bool:
     return not options.for_model and len(np.unique(labels)) > MOST_NUMBERED_CLASSES and has_fractions(labels)
 
 
+def may_be_measured(labels: AnyArray) -> bool:
+    """Whether the labels are fractions, or whole numbers too far apart to count classes."""
+    values = _numbers(np.unique(labels))
+    sparse = are_numbers(labels) and len(values) >= _FEWEST_LEVELS and np.ptp(values) > _SPARSE * len(values)
+    return bool(sparse or has_fractions(labels))
+
+
+def look_measured(labels: AnyArray) -> bool:
+    """Whether the labels are numbers that repeat too little, or are too many, to be classes."""
+    counts = np.unique(labels, return_counts=True)[1]
+    many, mostly_lone = len(counts) > MOST_NUMBERED_CLASSES, (counts == 1).mean() > 0.5
+    if has_fractions(labels):
+        return bool(many or mostly_lone)
+    return bool(
+        many and are_numbers(labels) and (mostly_lone or (counts.min() == 1 and may_be_measured(labels)))
+    )
+
+
+def are_numbers(labels: AnyArray) -> bool:
+    return bool(np.isfinite(_numbers(np.unique(labels))).all())
+
+
 def has_fractions(labels: AnyArray) -> bool:
     """Whether all are numbers, and not all whole."""
-    values = _numbers(np.unique(labels))
-    return bool(np.isfinite(values).all() and (values % 1).any())
+    return are_numbers(labels) and bool((_numbers(np.unique(labels)) % 1).any())
 
 
 def _numbers(labels: AnyArray) -> FloatArray:

@@ -7,7 +7,7 @@ from typing import Any
 from tensim import wording
 from tensim.boards.flow.record import Build
 from tensim.boards.table import Board
-from tensim.evaluation import evaluate, evaluate_regression
+from tensim.evaluation import evaluate, evaluate_regression, gap_notes
 from tensim.model.checks import shape_text
 from tensim.model.files import write_atomically
 from tensim.model.progress import Progress, silent
@@ -60,6 +60,7 @@ def write_report(
         wording=wording,
         found=found,
         **results,
+        gap_notes=gap_notes(model, results["tested"]),
         dataset=dataset,
         drawn_windows=timeline.DRAWN_WINDOWS,
         stored_samples=stored_samples(model, dataset.X),

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from command_line import run, run_json
 from toy import toy_data, toy_model
 from typer.main import get_command
-from typer.testing import CliRunner
 
 import tensim
 from tensim.cli import app
@@ -35,17 +35,6 @@ def files(tmp_path, monkeypatch):
     X, y = toy_data(samples=6, seed=1)
     np.savez("test.npz", X=X, y=np.array(LABELS)[y])
     save(toy_model(labels=LABELS), "model")
-
-
-def run(*arguments, status=0):
-    result = CliRunner().invoke(app, arguments, catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    assert "\x1b" not in result.stderr
-    return result
-
-
-def run_json(*arguments, status=0):
-    return json.loads(run(*arguments, "--json", status=status).stdout)
 
 
 def test_inspect():
@@ -87,10 +76,16 @@ def test_a_csv_in_another_dialect_gives_the_same_model_file():
 
 def test_predict_writes_labels_that_stay_text():
     header, *rows = csv.reader(io.StringIO(run("predict", "model", "test.npz").stdout))
-    assert header == ["index", "label", "saturated", *(f"score_{label}" for label in sorted(LABELS))]
+    assert header == [
+        "index",
+        "label",
+        "saturated",
+        *(f"score_{label}" for label in sorted(LABELS)),
+        "confidence",
+    ]
     assert [row[:3] for row in rows[:2]] == [["0", "'=SUM(A1)", "0"], ["1", LABELS[1], "0"]]
     expected = tensim.load("model").run(np.load("test.npz")["X"]).scores
-    assert [list(map(int, row[3:])) for row in rows] == expected.tolist()
+    assert [list(map(int, row[3:-1])) for row in rows] == expected.tolist()
     assert run_json("predict", "model", "test.npz")["labels"] == LABELS * 2
 
 
@@ -214,6 +209,28 @@ def test_an_interrupted_run_leaves_the_earlier_model(stop):
     assert training.returncode == 2
     assert "interrupted" in rest and "Traceback" not in rest
     assert Path("model").read_bytes() == before
+
+
+@pytest.mark.parametrize("module", ["typer", "numpy"])
+def test_an_interrupt_during_an_import_gets_one_message(module):
+    """Compiled modules turn it into an ImportError."""
+    script = f"""
+import signal, sys
+class Interrupter:
+    def find_spec(name, *_):
+        if name == {module!r}:
+            try:
+                signal.raise_signal(signal.SIGTERM)
+            except KeyboardInterrupt:
+                raise ImportError("initialisation failed")
+sys.meta_path.insert(0, Interrupter)
+from tensim.cli import main
+main()
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script, "inspect", "test.npz"], capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr) == (2, "Error: interrupted. No output was left half written.\n")
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,216 @@
+"""The scikit-learn face of training."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from math import prod
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
+
+from tensim.boards.table import find_board
+from tensim.budgets import Limits
+from tensim.model import file as modelfile
+from tensim.model.arrays import AnyArray, BoolArray, FloatArray
+from tensim.model.checks import shape_text
+from tensim.model.errors import InputError
+from tensim.model.listener import Listener
+from tensim.model.stages import Outcome
+from tensim.model.training import TrainingOptions, train
+from tensim.model.windows import SampleArray, WindowArray
+
+
+class _Estimator(BaseEstimator):
+    """What the two estimators share. scikit-learn reads each one's parameters from its own signature."""
+
+    _task: ClassVar[str]
+
+    def stream(self, smooth: int | None = None) -> Listener:
+        """A fresh streaming call, in the hardware's integers, for an estimator that was fitted on windows."""
+        check_is_fitted(self)
+        return self.model_.stream(smooth)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model file that the command line takes."""
+        check_is_fitted(self)
+        modelfile.save(self.model_, path)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        return tags
+
+    def _validated(self, X: ArrayLike, y: ArrayLike, **checks: bool) -> tuple[SampleArray, AnyArray]:
+        if isinstance(X, WindowArray):  # as an array they would multiply, and lose their recordings
+            validate_data(self, X[:1], np.zeros(1), allow_nd=True)
+            return X, np.asarray(y)
+        samples, targets = validate_data(self, X, y, allow_nd=True, **checks)
+        return self._shaped(samples), targets
+
+    def _train(self, X: SampleArray, y: AnyArray, groups: ArrayLike | None, names: Sequence[Any]) -> None:
+        """`names` are those of the classes or the targets."""
+        board = find_board(self.board) if self.board else None
+        budgets = Limits(board, self.latency_us, self.flash_kib, self.ram_kib).budgets(names)
+        target_names = names if self._task == "regress" else ()
+        model = train(X, y, self._options(), groups, budgets=budgets, target_names=target_names)
+        given = {"shape": list(model.shape)} if self.shape is not None else {}
+        if hasattr(self, "feature_names_in_"):
+            given["columns"] = self.feature_names_in_.tolist()
+        self.model_ = replace(model, metadata=model.metadata | {"input": given})
+        self.findings_ = model.findings
+
+    def _run(self, X: ArrayLike) -> Outcome:
+        check_is_fitted(self)
+        if not isinstance(X, WindowArray):
+            X = self._shaped(validate_data(self, X, allow_nd=True, reset=False))
+        return self.model_.run(X, "float")
+
+    def _shaped(self, samples: AnyArray) -> AnyArray:
+        if self.shape is None:
+            return samples
+        if samples.shape[1:] not in (tuple(self.shape), (prod(self.shape),)):
+            raise InputError(
+                f"each sample is {shape_text(samples.shape[1:])}, but shape is {shape_text(self.shape)}. "
+                f"Give samples of that shape, or flat rows of {prod(self.shape)} values."
+            )
+        return samples.reshape(len(samples), *self.shape)
+
+    def _options(self) -> TrainingOptions:
+        shared = {field.name for field in fields(TrainingOptions)}
+        settings = {name: value for name, value in self.get_params().items() if name in shared}
+        state = self.random_state
+        seed = int(state) if isinstance(state, Integral) else check_random_state(state).randint(1 << 31)
+        return TrainingOptions(**settings, task=self._task, jobs=self.n_jobs, seed=seed)
+
+    def _keep(self, parameters: dict[str, Any]) -> None:
+        vars(self).update({name: parameters[name] for name in self._get_param_names()})
+
+
+class TensorSimilarityClassifier(ClassifierMixin, _Estimator):
+    """Classifies tensors by their similarity to landmarks and prototypes taken from the training set.
+
+    `X` is (samples, *shape), flat row-major rows together with `shape`, or the windows of `read_dataset`.
+    `board`, `latency_us`, `flash_kib` and `ram_kib` are budgets. The other parameters are those of
+    `TrainingOptions`: whatever is left at None or "auto" is chosen by cross-validation on the training data.
+    Predictions are in floating point; `model_.predict` gives the hardware's.
+
+    Fitted attributes: `classes_`; `model_`, the trained `Model`; `findings_`, its choices and, with
+    `assess`, a cross-validated accuracy, a confusion matrix and a baseline.
+    """
+
+    _task = "classify"
+
+    def __init__(
+        self,
+        *,
+        shape: Sequence[int] | None = None,
+        method: str = "auto",
+        ranks: Sequence[int] | None = None,
+        scale: str = "auto",
+        similarity: str = "auto",
+        regularisation: float | None = None,
+        landmarks: int | None = None,
+        landmark_choice: str = "greedy",
+        prototypes: int | None = None,
+        damping: float | None = None,
+        bias: bool = True,
+        balance: bool = True,
+        unknown: float | None = None,
+        framed: bool = False,
+        bands: str | int = "auto",
+        smooth: int | None = None,
+        board: str | None = None,
+        latency_us: float | None = None,
+        flash_kib: float | None = None,
+        ram_kib: float | None = None,
+        assess: bool = False,
+        random_state: int | np.random.RandomState | None = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep(locals())
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Samples that share a value of `groups` are held out together."""
+        samples, labels = self._validated(X, y)
+        check_classification_targets(labels)
+        classes = np.unique(labels)
+        self._train(samples, labels, groups, classes.tolist())
+        self.classes_: AnyArray = classes
+        return self
+
+    def decision_function(self, X: ArrayLike) -> FloatArray:
+        """(samples, classes) scores; for two classes, (samples,), positive for the second."""
+        scores = self._run(X).scores
+        return (scores[:, 1] - scores[:, 0]) / 2 if len(self.classes_) == 2 else scores
+
+    def predict(self, X: ArrayLike) -> AnyArray:
+        """The best guess, also for a sample that is unknown."""
+        best = self._run(X).labels
+        return self.classes_[best]
+
+    def predict_proba(self, X: ArrayLike) -> FloatArray:
+        """(samples, classes), calibrated on held-out folds."""
+        outcome = self._run(X)
+        return self.model_.probabilities(outcome)
+
+    def predict_unknown(self, X: ArrayLike) -> BoolArray:
+        """Which samples resemble no class. None do unless `unknown` was given."""
+        return self._run(X).unknown
+
+
+class TensorSimilarityRegressor(RegressorMixin, _Estimator):
+    """Predicts one or more real targets. `X` and the parameters are as for the classifier.
+
+    With `assess`, `findings_` has each target's cross-validated `rmse`, `mae` and `r2`, and a baseline's.
+    """
+
+    _task = "regress"
+
+    def __init__(
+        self,
+        *,
+        shape: Sequence[int] | None = None,
+        method: str = "auto",
+        ranks: Sequence[int] | None = None,
+        scale: str = "auto",
+        similarity: str = "auto",
+        regularisation: float | None = None,
+        landmarks: int | None = None,
+        landmark_choice: str = "greedy",
+        prototypes: int | None = None,
+        damping: float | None = None,
+        bias: bool = True,
+        framed: bool = False,
+        bands: str | int = "auto",
+        board: str | None = None,
+        latency_us: float | None = None,
+        flash_kib: float | None = None,
+        ram_kib: float | None = None,
+        assess: bool = False,
+        random_state: int | np.random.RandomState | None = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep(locals())
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """`y` is (samples,) or (samples, targets). A table's or a series' names become the targets'."""
+        samples, targets = self._validated(X, y, multi_output=True, y_numeric=True)
+        names = list(getattr(y, "columns", [getattr(y, "name", None)]))
+        self._train(samples, targets, groups, names if all(isinstance(name, str) for name in names) else [])
+        self._target_shape = targets.shape[1:]
+        return self
+
+    def predict(self, X: ArrayLike) -> FloatArray:
+        """In the targets' own units, and shaped as `y` was."""
+        values = self._run(X).scores
+        return values.reshape(len(values), *self._target_shape)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
