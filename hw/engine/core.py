@@ -103,7 +103,7 @@ class Core(wiring.Component):
         m.d.comb += [
             pointer.next_row.eq(stages.data(loader.ends_row, timing.slack)),
             pointer.rewind.eq(sequencer.rewind | loader.in_preamble | (stopped & self.loaded)),
-            sequencer.fetched.eq(steps.at(timing.fetched_at, "fetch")),
+            sequencer.fetched.eq(steps.at(timing.fetched_at - timing.slack, "fetch")),
             sequencer.words.eq(stages.data(self.groups[0].words.as_value(), timing.relay)),
         ]
         written = stages.data(Mux(stopped, loader.lanes, pointer.writes), 1 + timing.slack)
@@ -145,11 +145,12 @@ class Core(wiring.Component):
             emitter.result.ready.eq(self.result.ready),
         ]  # fmt: skip
         flagging, rails = stages.data(Mux(finish.flags, conductor.writes, 0), timing.relay), []
+        controls = relayed(m, geometry, conductor.control.as_value())
         for index, (group, finisher) in enumerate(zip(self.groups, self.finishers, strict=True)):
             m.submodules[f"finisher_{index}"] = finisher
             m.d.comb += [
-                finisher.control.eq(relayed(m, geometry, conductor.control.as_value())),
-                finisher.doubled.eq(relayed(m, geometry, conductor.doubled[index])),
+                finisher.control.eq(controls[index]),
+                finisher.doubled.eq(stages.data(conductor.doubled[index], timing.relay)),
                 finisher.sum.eq(group.sum), finisher.last_word.eq(group.last_word),
                 conductor.lengths[index].eq(finisher.length), emitter.totals[index].eq(finisher.total),
                 work.words[index].eq(finisher.word),

@@ -100,14 +100,14 @@ class WordPointer(wiring.Component):
         place, first = (
             Signal.like(job.vector_words, name=name, reset_less=True) for name in ("place", "first")
         )
-        following = (place + 1)[: len(place)]
+        last_place = stages.data(job.vector_words - 1, shape=place.shape())
         with m.If(restarts | moves_on):
             m.d.sync += [vector.eq(Mux(restarts, job.vector, vector + job.vector_words)), place.eq(0)]
             m.d.sync += first.eq(job.cyclic)
         with m.Elif(ends_row):
             m.d.sync += [place.eq(first), first.eq(first + job.cyclic)]
         with m.Elif(valid):
-            m.d.sync += place.eq(Mux(following == job.vector_words, 0, following))
+            m.d.sync += place.eq(Mux(place == last_place, 0, place + 1))
 
         row, fetch = Signal.like(self.address, reset_less=True), steps.at(timing.pointer_at, "fetch")
         with m.If(self.rewind):

@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from tensim.hw.engine.tokens import step_layout
 from tensim.hw.lib.counters import Countdown, preset
-from tensim.hw.lib.pipeline import Stages, highest
+from tensim.hw.lib.pipeline import Stages, highest, slices
 from tensim.hw.program.geometry import Geometry
 from tensim.hw.program.job import MAX_GATE, MAX_PAUSE, Sink, job_layout, job_rows, max_count
 from tensim.hw.program.timing import timing_of
@@ -33,7 +33,7 @@ class Sequencer(wiring.Component):
     Members
     -------
     job : the job in hand, which changes while the next is fetched
-    fetched, words : a part of the next job, from the first group's lanes
+    fetched, words : a part of the next job, from the first group's lanes; `fetched` is `slack` early
     fed : the ring holds what the job needs
     room : the result port can take what another row will give
     step : a clock after it is issued
@@ -128,8 +128,10 @@ class Sequencer(wiring.Component):
     def _shift_in(self, m: Module) -> None:
         """The job's high bits come first, so that a part-filled row needs no registers of its own."""
         bits = Signal(job_layout(self._geometry).size, reset_less=True, name="job_bits")
-        with m.If(self.fetched):
-            m.d.sync += bits.eq(Cat(self.words, bits))
+        shifted = Cat(self.words, bits)[: len(bits)]
+        for part in slices(len(bits)):
+            with m.If(Stages(m).local(self.fetched) if self._geometry.deep else self.fetched):
+                m.d.sync += bits[part].eq(shifted[part])
         m.d.comb += self.job.eq(bits)
 
     def _is_early(self, m: Module, over: Any) -> Any:

@@ -85,19 +85,23 @@ class Store(wiring.Component):
             user = stages.data(select(Cat(address[:bits], stride[1:bits]), users), shape=bits)
             parts = [base, *(Mux(user[bit], stride << bit, 0) for bit in range(bits))]
             halves = [stages.data(sum(half[1:], half[0])[: len(base)]) for half in (parts[::2], parts[1::2])]
-            rows.append((stages.data((halves[0] + halves[1])[bits : len(base)]), user))
+            rows.append(
+                (stages.data((halves[0] + halves[1])[bits : len(base)], BANK_ADDRESS_LATENCY - 2), user)
+            )
         return rows
 
     def _scattered(self, stages: Stages, write: Any, stride: Any, late: int) -> list[tuple[Any, Any, Any]]:
         """Each bank's write enable, row and word. The words come `late` clocks after their address."""
         if self._geometry.groups == 1:
             return [(stages.data(write.groups, late), stages.data(write.address, late), write.words[0])]
-        words = stages.data(write.words.as_value(), BANK_ADDRESS_LATENCY - late)
-        groups, banks = stages.data(write.groups, BANK_ADDRESS_LATENCY), []
+        # Choosing a word takes two clocks, as the wires of this crossbar are the most crowded on the device.
+        words = [stages.data(word, BANK_ADDRESS_LATENCY - 2 - late) for word in write.words]
+        groups, banks = stages.data(write.groups, BANK_ADDRESS_LATENCY - 2), []
         for row, early_user in self._rows(stages, write.address, stride):
-            user = stages.data(early_user, BANK_ADDRESS_LATENCY - 1)
-            word = select(user, [words.word_select(group, 16) for group in range(self._geometry.groups)])
-            banks.append((stages.data(select(user, list(groups))), stages.data(row), stages.data(word)))
+            user = stages.data(early_user, BANK_ADDRESS_LATENCY - 3)
+            fours = [stages.data(select(user, words[first : first + 4])) for first in range(0, len(words), 4)]
+            word = stages.data(select(stages.data(user[2:]), fours))
+            banks.append((stages.data(select(user, list(groups)), 2), row, word))
         return banks
 
     def _work_bank(self, m: Module, name: str, row: Any, write: Any, to: Any, word: Any) -> Any:

@@ -68,8 +68,10 @@ def at_rail(word: Any) -> Any:
     return Mux(word[15], ~word[1:15].any(), word[:15].all())
 
 
-def relayed(m: Module, geometry: Geometry, value: Any) -> Any:
-    """`value` after the timing's `relay`, in registers that belong to one distant user."""
-    for _ in range(timing_of(geometry).relay):
-        value = Stages(m).local(value)
-    return value
+def relayed(m: Module, geometry: Geometry, value: Any) -> list[Any]:
+    """`value` for each group after the timing's `relay`, by way of a register for each half of the device."""
+    if not timing_of(geometry).relay:
+        return [value] * geometry.groups
+    stages = Stages(m)
+    halves = [stages.local(value) for _ in range(min(geometry.groups, 2))]
+    return [stages.local(halves[2 * group // geometry.groups]) for group in range(geometry.groups)]

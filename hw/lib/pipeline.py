@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Array, Cat, Const, Module, Mux, Shape, Signal, Value
-from amaranth.lib import stream
+from amaranth import Array, Const, Module, Mux, Shape, Signal, Value
 
 # The ECP5's router chains a net through its loads, so that one with hundreds can take most of a clock.
 LOADS_A_REGISTER = 72
@@ -16,14 +15,6 @@ class Stages:
     def __init__(self, m: Module, enable: Any = 1) -> None:
         self.m = m
         self.enable = enable
-
-    @classmethod
-    def elastic(cls, m: Module, i: stream.Interface, o: stream.Interface, latency: int) -> "Stages":
-        """A pipeline from `i` to `o` that stands still while `o` is refused."""
-        m.d.comb += i.ready.eq(o.ready | ~o.valid)
-        stages = cls(m, i.ready)
-        m.d.comb += o.valid.eq(stages.flag(i.valid, latency))
-        return stages
 
     def data(self, value: Any, clocks: int = 1, shape: Any = None) -> Any:
         return self._delayed(value, clocks, shape, reset_less=True)
@@ -42,13 +33,6 @@ class Stages:
                 self.m.d.sync += register.eq(value)
             value = register
         return value
-
-
-def named(m: Module, value: Any, name: str) -> Any:
-    """A signal for a value that is used many times, or is worth finding in a waveform."""
-    signal = Signal(value.shape(), name=name)
-    m.d.comb += signal.eq(value)
-    return signal
 
 
 def select(index: Any, choices: Sequence[Any]) -> Any:
@@ -70,10 +54,9 @@ def magnitude(value: Any) -> Any:
     return value[:-1] ^ value[-1].replicate(len(value) - 1) if value.shape().signed else value
 
 
-def slices(bits: int, loads_a_bit: int) -> list[slice]:
+def slices(bits: int) -> list[slice]:
     """Parts of a word, each narrow enough to be steered by one register."""
-    step = max(1, LOADS_A_REGISTER // loads_a_bit)
-    return [slice(low, low + step) for low in range(0, bits, step)]
+    return [slice(low, low + LOADS_A_REGISTER) for low in range(0, bits, LOADS_A_REGISTER)]
 
 
 def highest(flags: Sequence[Any], choices: Sequence[Any], otherwise: Any = 0) -> Any:
@@ -82,14 +65,3 @@ def highest(flags: Sequence[Any], choices: Sequence[Any], otherwise: Any = 0) ->
     for flag, choice in zip(flags, choices, strict=True):
         result = Mux(flag, choice, result)
     return result
-
-
-BIT_LENGTH_LATENCY = 2
-
-
-def bit_length(stages: Stages, value: Any) -> Any:
-    octets = [value[start : start + 8] for start in range(0, len(value), 8)]
-    lengths = [stages.data(highest(list(octet), range(1, len(octet) + 1))) for octet in octets]
-    used = stages.data(Cat(octet.any() for octet in octets))
-    totals = [length + 8 * place for place, length in enumerate(lengths)]
-    return stages.data(highest(list(used), totals), shape=range(len(value) + 1))

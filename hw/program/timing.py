@@ -12,7 +12,7 @@ from tensim.hw.program.geometry import Geometry
 from tensim.hw.program.job import Addend, Sink
 
 WALK_LATENCY = 1  # from a step or an item to its address
-BANK_ADDRESS_LATENCY = 3  # from a base and a stride to each bank's row
+BANK_ADDRESS_LATENCY = 4  # from a base and a stride to each bank's row, with a clock to reach the bank
 START_CLOCKS = 2  # from a whole job to its first step
 FED_CLOCKS = 3  # from taking the last word that a job needs to its first step
 FREED_CLOCKS = 4  # from a paced turn's last step to the next turn's first

@@ -87,8 +87,11 @@ class Sequencer(wiring.Component):
             pointer[4],
             pointer[7],
         ]
-        holds = select(jump.condition, [*own, *self.conditions]) ^ jump.inverted
-        jumps = stages.data(instruction.is_jump & holds | receives & self.drained)
+        # One choice among all sixteen would limit the clock, so each half has a register.
+        conditions, condition = [*own, *self.conditions], Value.cast(jump.condition)
+        low, high = (select(condition, conditions[at : at + 8]) ^ jump.inverted for at in (0, 8))
+        tests = Cat(instruction.is_jump & ~condition[3] & low, instruction.is_jump & condition[3] & high)
+        jumps = stages.data(Cat(tests, receives & self.drained)).any()
         runs = stages.flag(self.phase[0] & ~self.interrupt & ~self.blocked & ~(receives & self.starved))
         m.d.sync += self.interrupted.eq(self.phase[0] & self.interrupt)
         following = Mux(jumps, jump.target, stages.data(counter + 1, clocks=slow))
