@@ -48,6 +48,13 @@ class Flash {
     bool awake_ = false, was_high_ = false;
 };
 
+void reset(Vtop& device) {
+    Line::rest(device);
+    device.rst = 1;
+    for (int clock = 0; clock < 16; clock++) tick(device);
+    device.rst = 0;
+}
+
 bool read_bytes(uint64_t count, std::vector<uint8_t>& bytes) {
     bytes.resize(count);
     return std::fread(bytes.data(), 1, count, stdin) == count;
@@ -61,7 +68,9 @@ int main() {
     if (std::fread(stored, sizeof stored, 1, stdin) != 1 || !read_bytes(stored[1], flash.contents)) return 1;
     flash.offset = stored[0];
 
-    seed_undefined(1);
+    // What the design leaves undefined starts as noise, as it would on a chip.
+    Verilated::randReset(2);
+    Verilated::randSeed(1);
     Vtop device;
     Line line;
     Report report{};

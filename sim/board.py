@@ -31,10 +31,9 @@ class Indicators(NamedTuple):
     unknown: int = 1
 
 
-def line_source(device: wiring.Component) -> str:
-    """C++ that defines the host's `Line` for this device's pins."""
-    choice = "#define SPI_LINK\n" if "sck" in device.signature.members else ""
-    return choice + (files("tensim.sim") / "lines.h").read_text()
+def line_source(spi: bool) -> str:
+    """C++ that defines the host's `Line`."""
+    return "#define SPI_LINK\n" * spi + (files("tensim.sim") / "lines.h").read_text()
 
 
 def compile_board(
@@ -42,7 +41,7 @@ def compile_board(
 ) -> Path:
     """The program that SimulatedBoard runs, for a component with a link's pins."""
     simulator = find_simulator("verilator")
-    harness = line_source(device) + (files("tensim.sim") / "board.cpp").read_text()
+    harness = line_source("sck" in device.signature.members) + (files("tensim.sim") / "board.cpp").read_text()
     return compile_verilator(simulator, netlist or component_sources(device), TOP, harness, progress=progress)
 
 

@@ -16,6 +16,8 @@ inline void tick(Vtop& device) {
 
 #ifdef SPI_LINK
 
+constexpr bool kSpi = true;
+
 // A controller in mode 0. It selects the device for as long as it has bytes to send.
 class Line {
   public:
@@ -53,6 +55,8 @@ class Line {
 };
 
 #else
+
+constexpr bool kSpi = false;
 
 class Line {
   public:
@@ -104,16 +108,3 @@ class Line {
 };
 
 #endif
-
-// What the design leaves undefined starts as noise, as it would on a chip. Call it before making a device.
-inline void seed_undefined(int seed) {
-    Verilated::randReset(2);
-    Verilated::randSeed(seed);
-}
-
-inline void reset(Vtop& device) {
-    Line::rest(device);
-    device.rst = 1;
-    for (int clock = 0; clock < 16; clock++) tick(device);
-    device.rst = 0;
-}

@@ -38,6 +38,10 @@ REQUEST_HEADER = struct.Struct("<BBBBI")
 # Version, status, the request's CRC, the checksum of the model held.
 REPLY_HEADER = struct.Struct("<BBII")
 RESULT_WORD = struct.Struct("<I")
+# On the wire with no payload and no escape: START, the header, the CRC and END.
+REQUEST_FRAME_BYTES, REPLY_FRAME_BYTES = (
+    2 + header.size + CHECK.size for header in (REQUEST_HEADER, REPLY_HEADER)
+)
 
 
 class Marker(IntEnum):
@@ -177,5 +181,4 @@ def push_size(fixed: FixedModel) -> tuple[int, int]:
 
 def exchange_bytes(sample_bytes: int, outputs: int) -> int:
     """What one classification puts on the wire, both ways, without escapes."""
-    framing = 2 * (len((Marker.START, Marker.END)) + CHECK.size) + REQUEST_HEADER.size + REPLY_HEADER.size
-    return framing + sample_bytes + result_bytes(outputs)
+    return REQUEST_FRAME_BYTES + sample_bytes + REPLY_FRAME_BYTES + result_bytes(outputs)

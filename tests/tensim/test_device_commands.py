@@ -1,6 +1,5 @@
 """The commands that talk to a board, on a virtual one. Programmers are mocks."""
 
-import json
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -10,16 +9,15 @@ from unittest.mock import MagicMock
 import numpy as np
 import pytest
 from chains import random_chain
+from command_line import run, run_json
 from simulated_port import SMALL
 from toy import toy_model
-from typer.testing import CliRunner
 
 from tensim.boards.flow.record import BITSTREAM, Build, write_record
 from tensim.boards.geometries import standard_geometry
 from tensim.boards.host import exchange, programmer
 from tensim.boards.pins import choose_wiring
 from tensim.boards.table import BOARDS
-from tensim.cli import app
 from tensim.hw.ports.protocol import boot_record, image_payload, model_checksum
 from tensim.hw.program import compile_model
 from tensim.model.file import save
@@ -52,16 +50,6 @@ def make_build(board="icebreaker", geometry=SMALL, **wiring):
     return str(folder)
 
 
-def run(*arguments, status=0):
-    result = CliRunner().invoke(app, arguments, catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
-
-
-def answer(*arguments):
-    return json.loads(run(*arguments, "--json").stdout)
-
-
 @contextmanager
 def emulated(*arguments):
     command = [TENSIM, "emulate", *arguments]
@@ -75,10 +63,10 @@ def emulated(*arguments):
 
 def test_a_board_that_boots_a_stream_decides_as_the_reference_does(verilator):
     with emulated("model", "--build", make_build(), "--boot") as port:
-        steady, raw = (answer("predict", "model", *CUT, *port, *more) for more in ([], ["--smooth", "1"]))
-        assert answer("verify", "model", *CUT, *port, "--baud", "115200")["mismatches"] == 0
-    assert steady == answer("predict", "model", *CUT)
-    assert raw == answer("predict", "model", *CUT, "--smooth", "1")
+        steady, raw = (run_json("predict", "model", *CUT, *port, *more) for more in ([], ["--smooth", "1"]))
+        assert run_json("verify", "model", *CUT, *port, "--baud", "115200")["mismatches"] == 0
+    assert steady == run_json("predict", "model", *CUT)
+    assert raw == run_json("predict", "model", *CUT, "--smooth", "1")
     assert steady["labels"] != raw["labels"] and set(raw["unknown"]) == {False, True}
 
 
@@ -106,7 +94,7 @@ def test_every_command_opens_the_port_at_its_baud(command, monkeypatch):
 def test_program_stores_the_image_for_the_builds_geometry(board, programmed):
     geometry = standard_geometry(BOARDS[board])
     image = image_payload(compile_model(STREAM.fixed, geometry).image())
-    found = answer("program", make_build(board, geometry), "--model", "model")
+    found = run_json("program", make_build(board, geometry), "--model", "model")
     assert found["checksum"] == f"{model_checksum(image):08x}"
     assert programmed.call_args.args[-1] == boot_record(image)
 
@@ -117,7 +105,7 @@ def test_program_names_the_next_step_for_the_builds_link(programmed):
 
 
 def test_program_takes_a_version_1_folder(programmed):
-    assert answer("program", OLD_BUILD)["board"] == "icebreaker"
+    assert run_json("program", OLD_BUILD)["board"] == "icebreaker"
     assert programmed.call_args.args[0] == Path(OLD_BUILD, "top.bin")
 
 
