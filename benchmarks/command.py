@@ -1,9 +1,12 @@
 """What the benchmark commands share: progress, errors and writing into the docs."""
 
+import platform
 import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+
+import numpy as np
 
 from tensim.model.errors import InputError, TensimError
 from tensim.model.files import write_atomically
@@ -24,6 +27,13 @@ def run_command(main: Callable[[], None]) -> None:
     except KeyboardInterrupt:
         say("Stopped. Run the same command to go on.")
         sys.exit(InputError.exit_status)
+
+
+def machine() -> str:
+    """What a measured time was measured on."""
+    cpuinfo = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
+    return f"{named[1] if named else platform.processor()}; {platform.system()}; NumPy {np.__version__}"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
