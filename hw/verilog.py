@@ -39,11 +39,15 @@ def with_clearing_loops(text: str) -> str:
 
 
 def _as_loops(block: re.Match[str]) -> str:
-    """Yosys clears a memory with a line a word, which would be most of the file and of its compile time."""
+    """Yosys clears a memory with a line a word, which would be most of the file and of its compile time.
+
+    Only simulators need the zeros. They would keep a synthesiser from RAM that cannot be initialised.
+    """
     depth = block.group().count(";")
     loops = "".join(
         f"    for (word = {start}; word < {min(start + _LOOP_LIMIT, depth)}; word = word + 1)"
         f" {block['memory']}[word] = {block['zero']};\n"
         for start in range(0, depth, _LOOP_LIMIT)
     )
-    return f"  initial begin : clear_{block.start()}\n    integer word;\n{loops}  end\n"
+    clearing = f"  initial begin : clear_{block.start()}\n    integer word;\n{loops}  end\n"
+    return f"`ifndef SYNTHESIS\n{clearing}`endif\n"

@@ -15,6 +15,7 @@ from tensim.hw.verilog import with_clearing_loops
 _CELL = re.compile(r"^  cell \$(?P<kind>\w+) (?P<name>\S+)\n(?P<body>(?:    .*\n)+)  end\n", re.MULTILINE)
 _COMMENT = re.compile(r"  # .*")
 _EMPTY = re.compile(r"(?:^ +attribute .*\n)*^ +(?:wire width 0 .*|connect .* \{ +\})\n", re.MULTILINE)
+_MEMORY = re.compile(r"^  memory width ", re.MULTILINE)
 # For each kind of cell, the ports that Verilog expects to be equally wide.
 _ALIKE = {
     **dict.fromkeys(("add", "sub", "and", "or", "xor"), "ABY"),
@@ -27,6 +28,8 @@ def tidy_verilog(component: wiring.Component, name: str) -> str:
     design = rtlil.convert(component, name=name, emit_src=False)
     design = _yosys(design, "proc -norom -noopt; clean_zerowidth; write_rtlil")
     design = _CELL.sub(_widened, _EMPTY.sub("", _COMMENT.sub("", design)))
+    # The core uses no word that it read while writing it. Unless told so, Yosys adds logic to each RAM block.
+    design = _MEMORY.sub(r"  attribute \\no_rw_check 1\n\g<0>", design)
     return with_clearing_loops(_yosys(design, "memory_collect; write_verilog -norename -noparallelcase"))
 
 
