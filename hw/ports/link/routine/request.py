@@ -1,0 +1,100 @@
+"""While a request arrives: its bytes are only routed, and what is wrong with it is noted for later.
+
+Six instructions a byte on average, and ten at most, keep up with the fastest line.
+"""
+
+from tensim.hw.ports.link.instructions import Action, Assembler, Order, Source, Variable
+from tensim.hw.ports.link.instructions import Condition as If
+from tensim.hw.ports.link.routine.memory import (
+    ASKED,
+    COMMAND,
+    DESCRIBED,
+    END,
+    FIRST,
+    LAPS,
+    MISFIT,
+    NUMBER,
+    ROUNDS,
+    STATUS,
+    described,
+)
+from tensim.hw.ports.protocol import (
+    VERSION,
+    Command,
+    Status,
+)
+
+
+def take_header(code: Assembler) -> None:
+    code.order(Order.CLEAR_CHECK | Order.RELEASE | Order.TIDY)
+    code.copy(described("laps"), LAPS)
+    code.copy(described("rounds"), ROUNDS)
+    code.copy(Status.BAD_VERSION, STATUS)
+    for variable in (MISFIT, FIRST, END):
+        code.store(variable)
+    code.receive("ended")
+    code.compare(VERSION)
+    code.jump("ignore", unless=If.ZERO)
+    code.copy(Status.BAD_COMMAND, STATUS)
+    _receive(code, COMMAND)
+    code.receive("ended")
+    code.compare(COMMAND)
+    code.jump("ignore", unless=If.ZERO)
+    code.store(STATUS)
+    for variable in (NUMBER, ASKED, ASKED + 1, ASKED + 2):
+        _receive(code, variable)
+    # The header's last byte is left to each branch, which spreads the work.
+    code.switch(COMMAND, {Command.CLASSIFY: "sample", Command.LOAD: "image"})
+
+
+def take_payload(code: Assembler) -> None:
+    """An image or a sample goes to the core at once, before its CRC is known. Any other payload waits."""
+    _receive(code, ASKED + 3)
+    code.point(0)
+    buffer = code.label()
+    code.receive("fits")
+    code.store(Source.NEXT_BUFFERED)
+    code.jump(buffer, unless=If.POINTER_ZERO)
+    code.jump("ignore")
+
+    code.label("sample")
+    _receive(code, ASKED + 3)
+    code.order(Order.ABORT | Order.SAMPLE)
+    code.point(described("first_place"))
+    count = code.label()
+    code.receive("ended")
+    code.load(Source.NEXT_BUFFERED)  # only to advance the pointer
+    code.jump(count, unless=If.POINTER_ZERO)
+    for left in (LAPS, ROUNDS):
+        code.do(Action.DECREMENT, left)
+        code.store(left)
+        code.jump(count, unless=If.ZERO)
+    code.order(Order.RELEASE)
+    code.receive("fits")
+    code.label("ignore")
+    code.receive("ended")
+    code.jump("ignore")
+
+    code.label("image")
+    _receive(code, ASKED + 3)
+    code.order(Order.ABORT | Order.IMAGE)
+    code.point(DESCRIBED.address)
+    for _ in range(2):  # the signature
+        code.receive("ended")
+    describe = code.label()
+    code.receive("image ended")
+    code.store(Source.NEXT_VARIABLE)
+    code.jump(describe, unless=If.POINTER_128)
+    rest = code.label()
+    code.receive("image ended")
+    code.jump(rest)
+    code.label("image ended")
+    code.jump("ended", unless=If.WORD_WAITING)
+
+    code.label("fits")
+    code.copy(0, MISFIT)
+
+
+def _receive(code: Assembler, variable: Variable) -> None:
+    code.receive("ended")
+    code.store(variable)
