@@ -44,13 +44,15 @@ class Emitter(wiring.Component):
         scored, guards = (stages.flag(emits & final, timing.score) for final in (~self.final, self.final))
         score, word = self._score(stages), Signal(RESULT_WORD, reset_less=True)
 
-        best, some = Signal(signed(32), reset_less=True), Signal()
+        # With the best score inverted, a comparison is one carry chain. Yosys's own would limit the clock.
+        inverted, some = Signal(signed(32), reset_less=True), Signal()
         index, label = Signal(slot_bits(self._geometry)), Signal(slot_bits(self._geometry), reset_less=True)
-        greater, compared, judged = stages.data(score > best), stages.flag(scored), stages.flag(guards)
+        greater = stages.data(~(score + inverted)[-1])
+        compared, judged = stages.flag(scored), stages.flag(guards)
         with m.If(compared):
             m.d.sync += [index.eq(index + 1), some.eq(1)]
             with m.If(greater | ~some):
-                m.d.sync += [best.eq(word.data), label.eq(index)]
+                m.d.sync += [inverted.eq(~word.data), label.eq(index)]
         with m.If(judged):
             m.d.sync += [index.eq(0), some.eq(0)]
 

@@ -2,6 +2,9 @@
 
 Address `a` lies in bank `a % groups`. Group `g` uses `address + g * stride`, so with an odd stride no two
 groups meet in a bank. With a stride of 0 they all read one word.
+
+Groups of one parity thus use banks of one parity. So each crossbar first chooses within neighbouring pairs,
+for either parity, and then among the pairs. That halves its wires, which are the most crowded on the device.
 """
 
 from typing import Any
@@ -28,6 +31,12 @@ def write_layout(geometry: Geometry, addresses: int) -> data.StructLayout:
 def pieces(depth: int) -> list[int]:
     """A bank as memories whose depths are powers of two, the largest first, which need the least choosing."""
     return [1 << bit for bit in reversed(range(depth.bit_length())) if depth >> bit & 1]
+
+
+def _of_each_pair(stages: Stages, odd: Any, words: list[Any], clocks: int) -> list[Any]:
+    return [
+        stages.data(Mux(odd, *words[first : first + 2][::-1]), clocks) for first in range(0, len(words), 2)
+    ]
 
 
 class Store(wiring.Component):
@@ -59,15 +68,18 @@ class Store(wiring.Component):
                 self._bank(m, f"ring_{bank}", geometry.ring_words // geometry.groups, row, *ring[bank]),
                 self._work_bank(m, f"work_{bank}", row, *work[bank]),
             ]
-            words.append(stages.data(Mux(stages.data(self.from_ring, timing.slack), *rams), timing.slack))
+            words.append(Mux(stages.data(self.from_ring, timing.slack), *rams))
         if geometry.groups == 1:
-            m.d.comb += self.elements.eq(words[0])
+            m.d.comb += self.elements.eq(stages.data(words[0], timing.slack))
             return m
         bits = geometry.group_bits
-        first = stages.data(self.address[:bits], timing.element_at - timing.address_at - 2)
+        early = stages.data(self.address[:bits], timing.element_at - timing.address_at - 2 - timing.slack)
+        odd_banks = [stages.data(early[0] ^ parity & stride[0]) for parity in (0, 1)]
+        pairs = [_of_each_pair(stages, odd, words, timing.slack) for odd in odd_banks]
+        first = stages.data(early, timing.slack)
         for group in range(geometry.groups):
-            home = stages.data((first + stages.data((group * stride[:bits])[:bits]))[:bits])
-            m.d.comb += self.elements[group].eq(stages.data(select(home, words)))
+            home = stages.data((first + stages.data((group * stride[:bits])[:bits]))[1:bits])
+            m.d.comb += self.elements[group].eq(stages.data(select(home, pairs[group % 2])))
         return m
 
     def _rows(self, stages: Stages, address: Any, stride: Any) -> list[tuple[Any, Any]]:
@@ -94,13 +106,13 @@ class Store(wiring.Component):
         """Each bank's write enable, row and word. The words come `late` clocks after their address."""
         if self._geometry.groups == 1:
             return [(stages.data(write.groups, late), stages.data(write.address, late), write.words[0])]
-        # Choosing a word takes two clocks, as the wires of this crossbar are the most crowded on the device.
         words = [stages.data(word, BANK_ADDRESS_LATENCY - 2 - late) for word in write.words]
         groups, banks = stages.data(write.groups, BANK_ADDRESS_LATENCY - 2), []
-        for row, early_user in self._rows(stages, write.address, stride):
-            user = stages.data(early_user, BANK_ADDRESS_LATENCY - 3)
-            fours = [stages.data(select(user, words[first : first + 4])) for first in range(0, len(words), 4)]
-            word = stages.data(select(stages.data(user[2:]), fours))
+        rows = self._rows(stages, write.address, stride)
+        users = [stages.data(user, BANK_ADDRESS_LATENCY - 3) for _, user in rows]
+        pairs = [_of_each_pair(stages, user[0], words, 1) for user in users[:2]]
+        for bank, ((row, _), user) in enumerate(zip(rows, users, strict=True)):
+            word = stages.data(select(stages.data(user[1:]), pairs[bank % 2]))
             banks.append((stages.data(select(user, list(groups)), 2), row, word))
         return banks
 

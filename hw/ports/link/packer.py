@@ -13,7 +13,7 @@ IMAGE_WORD_BYTES = 2
 
 
 class Packer(wiring.Component):
-    """Makes words, first byte lowest and padding zero. `byte` counts two clocks after a pulse on `write`.
+    """Makes words, first byte lowest and padding zero. `byte` counts in the two clocks after a `write`.
 
     An image's newest word waits for the next byte, or for `commit`, which sends it as the last. A sample's
     words are as long as the settings say, which `configure` shifts in from `byte`. A sample word on offer is
@@ -21,7 +21,7 @@ class Packer(wiring.Component):
     """
 
     def __init__(self, geometry: Geometry) -> None:
-        self._pads_runs = geometry.word_elements(8) > 1
+        self._pads_runs, self._deep = geometry.word_elements(8) > 1, geometry.deep
         super().__init__({
             "byte": In(8), "write": In(1), "commit": In(1), "configure": In(1), "clear": In(1),
             "for_image": In(1), "whole": Out(1), "overrun": Out(1),
@@ -61,15 +61,14 @@ class Packer(wiring.Component):
             m.d.sync += sample.valid.eq(0)
         with m.If(coming & sample.valid):
             m.d.sync += self.overrun.eq(1)
+        byte = stages.data(self.byte, self._deep)  # a wide word lies far from the sequencer
         with m.If(writes):
             m.d.sync += lane.eq(Mux(ends_word, 1, lane << 1))
             m.d.sync += image_word_waits.eq(ends_word & self.for_image)
             m.d.sync += sample.valid.eq(ends_word & ~self.for_image)
             for index in range(len(lane)):
                 with m.If(lane[0] | lane[index]):
-                    m.d.sync += word.word_select(index, 8).eq(
-                        Mux(lane[0], 0, self.byte) if index else self.byte
-                    )
+                    m.d.sync += word.word_select(index, 8).eq(Mux(lane[0], 0, byte) if index else byte)
         with m.If(self.clear):
             m.d.sync += [lane.eq(1), image_word_waits.eq(0), sample.valid.eq(0), self.overrun.eq(0)]
         return m
