@@ -101,6 +101,7 @@ class Rig:
         assert run.results == wanted
         assert run.clocks[0] == program.cycles
         assert not run.busy
+        assert run.clocks[-1] <= clocks
         assert self.abort()
         self.run(words, 1, program.cycles * 2 // 3)
         assert self.abort()

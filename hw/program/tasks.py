@@ -83,6 +83,12 @@ class Task:
     def row_count(self) -> int:
         return prod(loop.turns for loop in self.rows)
 
+    @property
+    def operand_end(self) -> int:
+        """Past the last operand that counts."""
+        loops = *self.body, *self.rows, self.group
+        return self.operand + 1 + sum((loop.turns - 1) * loop.operand for loop in loops)
+
 
 def merged(loops: Sequence[Loop]) -> tuple[Loop, ...]:
     """The same walk in as few loops as it can take."""

@@ -6,6 +6,7 @@ from functools import partial
 from math import gcd, prod
 from typing import Any
 
+from tensim.hw.lib.memories import ceil_div
 from tensim.hw.program.draft import DoesNotFit, Draft
 from tensim.hw.program.geometry import Geometry
 from tensim.hw.program.job import MAX_GATE, Sink, Source
@@ -125,6 +126,7 @@ class Front:
             self._claim(
                 0, self._fixed.shape[0] if self._fixed.stream else self._arrival.shape[0], self._resident
             )
+            self._wait_late()
         if self._leftover:
             index, runs = self._leftover
             jobs[index] = replace(jobs[index], frees=runs * stride)
@@ -140,6 +142,15 @@ class Front:
         reading = [index for index in range(first_job, len(jobs)) if jobs[index].source is Source.RING]
         jobs[first_job] = replace(jobs[first_job], needs=needs * stride)
         jobs[reading[-1]] = replace(jobs[reading[-1]], frees=frees * stride)
+
+    def _wait_late(self) -> None:
+        """Each job of a sample that stays in the ring waits only for the runs that it reads."""
+        jobs, stride, arrived = self._draft.jobs, self._arrival.stride, 0
+        whole = jobs[0].needs
+        for index, job in enumerate(jobs):
+            reach = job.operand_end if job.source is Source.RING else 1
+            needs = whole if job.frees else min(ceil_div(reach, stride) * stride, whole)
+            jobs[index], arrived = replace(job, needs=needs * (needs > arrived)), max(arrived, needs)
 
     def _arrive(self, steps: list[Step]) -> Tensor:
         """Takes the steps that it does out of the list."""

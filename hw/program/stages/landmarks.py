@@ -51,6 +51,7 @@ class LandmarkTasks:
 
     def _add_joint(self, modes: Sequence[int], features: int) -> None:
         draft, stage, geometry = self._draft, self._stage, self._draft.geometry
+        modes = sorted(modes, key=self._follows_the_input, reverse=True)
         terms = sum(stage.ranks[mode] for mode in modes)
         later_gram = any(mode in gram_modes(stage) for mode in modes[1:])
         spare = max(geometry.lanes, later_gram * least_tile_slots(draft))
@@ -78,6 +79,12 @@ class LandmarkTasks:
             ))  # fmt: skip
         for mode in modes if keeps else ():
             self._release(self._ready.pop(mode))
+
+    def _follows_the_input(self, mode: int) -> bool:
+        """A Gram matrix that is summed over several pieces can start on the first while the rest arrive."""
+        tensor = self._tensor
+        in_pieces = prod(tensor.shape) // tensor.shape[mode] > self._draft.scratch_words
+        return tensor.source is Source.RING and mode > 0 and in_pieces and mode in gram_modes(self._stage)
 
     def _add_terms(self, mode: int, first: int, a_group: int, slot: int) -> None:
         draft, stage, geometry = self._draft, self._stage, self._draft.geometry

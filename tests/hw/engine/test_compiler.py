@@ -11,6 +11,7 @@ from tensim.boards.geometries import standard_geometry
 from tensim.boards.table import find_board
 from tensim.hw.program import DoesNotFit, Geometry, compile_model
 from tensim.hw.program.timing import timing_of
+from tensim.model.fixed.formats import Form
 
 ICEBREAKER = standard_geometry(find_board("icebreaker"))
 PAGE = Path(__file__).resolve().parents[3] / "docs/reference/architecture.md"
@@ -40,6 +41,13 @@ def test_work_starts_while_the_sample_arrives():
     program = compile_model(fixed, ICEBREAKER)
     assert program.stage_cycles["input"] < prod(fixed.shape) // 3
     assert sum(program.stage_cycles.values()) == program.cycles
+
+
+def test_a_gram_matrix_is_summed_while_the_sample_arrives():
+    wishes = {"stream": False, "features": (), "prototypes": 0, "landmarks": 3, "per_mode": False}
+    fixed = random_chain(0, shape=(40, 40, 3), ranks=(2, 2, 2), forms=(Form.GRAM,) * 3, **wishes).fixed
+    program = compile_model(fixed, standard_geometry(find_board("ulx3s-85f")))
+    assert program.stage_cycles["input"] < 0.6 * program.packing.sample_words
 
 
 @pytest.mark.parametrize(
