@@ -18,6 +18,7 @@ from tensim.model.stages import (
 Shape = tuple[int, ...]
 Stage = Scale | Bands | Centring | Gain | Compression | LandmarkStage | PrototypeStage
 
+SHORT_GRAM = 16  # up to this size, the Cortex-M4 has every row of a Gram matrix in line
 _PARTIAL_WORDS = 2048  # held for mode 0's compression; past this, the sample is read in several passes
 
 
@@ -52,7 +53,8 @@ class LandmarkMode:
     inner: int  # elements from one index of this mode to the next
     rank: int
     guard_bits: int
-    vector: int  # where a basis vector is copied to, in the scratch words
+    gram: int  # where its triangle lies, in the scratch words
+    vector: int  # where a basis vector is copied to
 
 
 @dataclass(frozen=True)
@@ -136,7 +138,7 @@ def lay_out(fixed: FixedModel) -> Layout:
 
 
 def _even(words: int) -> int:
-    """A pair of words loads quickest from an even place."""
+    """The C loads words in fours from the even places that it is promised."""
     return words + words % 2
 
 
@@ -177,10 +179,13 @@ def _landmark_step(stage: LandmarkStage, shape: Shape) -> Step:
     modes = []
     for mode, (size, form, bases) in enumerate(zip(shape, stage.forms, stage.bases, strict=True)):
         if rank := bases.shape[1]:
-            triangle = 0 if form is Form.PROJECTION else prod(row_layout(shape, mode, form))
-            inner, vector = prod(shape[mode + 1 :]), _even(prod(shape) + triangle)
-            modes.append(LandmarkMode(mode, form, size, inner, rank, projection_guard_bits(size), vector))
-    scratch = max(mode.vector + mode.size + mode.size // 2 for mode in modes)
+            rows, length = row_layout(shape, mode, form)
+            inner, gram = prod(shape[mode + 1 :]), _even(prod(shape))
+            vector = gram + (0 if form is Form.PROJECTION else rows * _even(length + 1))
+            modes.append(
+                LandmarkMode(mode, form, size, inner, rank, projection_guard_bits(size), gram, vector)
+            )
+    scratch = max(mode.vector + mode.size + _even(mode.size // 2) + 1 for mode in modes)
     return Step(stage, "landmarks", "landmarks", shape, (), scratch, tuple(modes))
 
 

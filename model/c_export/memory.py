@@ -9,16 +9,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from math import prod
 
-from tensim.model.c_export.layout import Contraction, Layout, Step, lay_out
+from tensim.model.c_export.layout import SHORT_GRAM, Contraction, LandmarkMode, Layout, Step, lay_out
 from tensim.model.c_export.tables import integer_tables, real_tables
 from tensim.model.fixed.formats import Form, row_layout
 from tensim.model.stages import Bands, FixedModel, LandmarkStage, PrototypeStage
 
 _CODE_BYTES = {
-    "base": 700, "doubles": 1650, "encoding": 1170, "range check": 96, "scaling": 24, "scaling by table": 84,
-    "bands": 450, "centring": 280, "gain": 240, "scale": 140, "compression": 50, "mode product": 240,
-    "landmarks": 32, "projection": 290, "gram": 570, "wide-gram": 590, "basis copy": 12, "byte bases": 104,
-    "prototypes": 340, "stream": 450, "shared spectra": 140, "pair": 14,
+    "base": 720, "doubles": 1770, "encoding": 1140, "range check": 40, "scaling": 12, "scaling by table": 72,
+    "bands": 320, "centring": 270, "gain": 180, "scale": 100, "compression": 20, "mode product": 210,
+    "landmarks": 50, "projection": 350, "gram": 600, "wide-gram": 440, "short gram": 750, "short entry": 7,
+    "row": 66, "basis copy": 9, "byte bases": 60, "prototypes": 360, "stream": 480, "shared spectra": 40,
+    "pair": 11,
 }  # fmt: skip
 _STACK_BYTES = 576
 _UNROLLED_PAIRS = 16  # as in arithmetic.c.j2
@@ -106,14 +107,20 @@ def _step_parts(step: Step) -> Counter[str]:
             parts += _dot_product(product.size) + Counter(["mode product"])
     elif isinstance(step.stage, LandmarkStage) and step.detail:
         for mode in step.detail:
-            parts[mode.form.value] += 1
-            parts["basis copy"] += min(mode.size, 4 * _UNROLLED_PAIRS)
-            parts["byte bases"] += step.stage.basis_bits == 8
-            length = row_layout(step.shape, mode.mode, mode.form)[1]
-            parts += _dot_product(length, copies=2 if mode.form is Form.WIDE_GRAM else 1)
-            if mode.form is not Form.PROJECTION:
-                parts += _dot_product(step.elements // mode.size, copies=2)
+            parts += _landmark_parts(step, mode, step.stage.basis_bits)
     return parts
+
+
+def _landmark_parts(step: Step, mode: LandmarkMode, basis_bits: int) -> Counter[str]:
+    parts = Counter({"byte bases": int(basis_bits == 8)})
+    length = row_layout(step.shape, mode.mode, mode.form)[1]
+    if mode.form is not Form.PROJECTION:
+        parts += _dot_product(step.elements // mode.size, copies=2)
+    if mode.form is Form.GRAM and mode.size <= SHORT_GRAM and mode.size % 2 == 0:
+        return parts + Counter({"short gram": 1, "short entry": mode.size * length})
+    parts += Counter({mode.form.value: 1, "basis copy": min(mode.size, 4 * _UNROLLED_PAIRS)})
+    rows = {Form.PROJECTION: 0, Form.GRAM: 1, Form.WIDE_GRAM: 2}[mode.form] * (2 + mode.size % 2)
+    return parts + Counter({"row": rows}) + _dot_product(length + bool(rows), copies=max(rows, 1))
 
 
 def _dot_product(length: int, copies: int = 1) -> Counter[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from jinja2 import FileSystemLoader
 
-from tensim.model.c_export.layout import Layout, lay_out
+from tensim.model.c_export.layout import SHORT_GRAM, Layout, lay_out
 from tensim.model.c_export.tables import Table, integer_tables, real_tables
 from tensim.model.exports import DEFAULT_NAME, STAMP, own_file
 from tensim.model.fixed import arithmetic, energies, formats, logarithm
@@ -63,6 +63,7 @@ def render(
         "example": own_file(name, "example"),
         "fixed": fixed,
         "layout": layout,
+        "short_gram": SHORT_GRAM,
         "stream": layout.stream,
         "regression": fixed.head.regression,
         "labels": list(labels) or range(layout.outputs),
