@@ -133,7 +133,7 @@ def bench(
     from tensim.timing import compare
 
     found = compare.bench(
-        model, dataset.X[:], target.board, build_directory=build, progress=terminal.progress
+        model, dataset.X, target.board, build_directory=build, progress=terminal.progress, paced_seconds=2
     )
     terminal.result(as_json, found.to_json(), found.rows())
     for line in found.notes:

@@ -59,7 +59,7 @@ def measure_hardware(
         build = cached_build(found.geometry, board) if found.fits else None
     used, fit = resource_use(build.resources if build else vars(found.resources), board), BoardFit.of(found)
     if not found.program:
-        return Hardware(time_cpu(model, X, progress), found.problem, used, fit, build)
+        return Hardware(time_cpu(model, X, progress, paced_seconds=0), found.problem, used, fit, build)
     folder = build.directory if build else None
     timed = benchmark or bench(model, X, board, build_directory=folder, progress=progress)
     return Hardware(timed.cpu, None, used, fit, build, timed.core, found.program.stage_cycles)

@@ -25,7 +25,9 @@ class CoreTimes:
     routed: bool  # otherwise the clock is only planned
     multipliers: int
     multiplier_use: float  # the share of multiplier cycles that make a needed product
-    link_us: float
+    link_us: float  # over a UART
+    baud: int = BAUD
+    hop_cycles: int | None = None  # of a stream, whose windows share work; calculated
 
     @property
     def core_us(self) -> float:
@@ -36,15 +38,24 @@ class CoreTimes:
         return self.cycles_after_input / self.clock_mhz
 
     @property
+    def hop_us(self) -> float | None:
+        return self.hop_cycles / self.clock_mhz if self.hop_cycles else None
+
+    @property
+    def result_us(self) -> float:
+        """For the work that the CPU baselines do in a call: a sample, or a hop of a stream."""
+        return self.hop_us or self.core_us
+
+    @property
     def samples_per_second(self) -> float:
-        """The core takes one sample at a time."""
+        """One at a time."""
         return 1e6 / self.core_us
 
 
 def time_core(
     model: Model, X: AnyArray, board: Board, build: Build | None = None, progress: Progress = silent
 ) -> CoreTimes:
-    """Simulate all of `X` on `build`, or else on the plan for `board`, at its cached or planned clock."""
+    """Simulate all of `X` on `build`, or else on the gateware for `board`, at its cached or planned clock."""
     fixed = model.fixed
     if build and build.board != board:
         raise InputError(
@@ -66,6 +77,7 @@ def time_core(
     except ToolMissing as error:
         progress(f"Not simulating: {error}")
         total, simulated = program.cycles, 0
+    baud = build.wiring.baud if build else BAUD
     on_the_wire = exchange_bytes(prod(fixed.shape) * fixed.input.port.bits // 8, fixed.head.outputs)
     return CoreTimes(
         board=board.name,
@@ -76,5 +88,7 @@ def time_core(
         routed=build is not None,
         multipliers=multipliers,
         multiplier_use=fixed.products / (multipliers * total),
-        link_us=1e6 * on_the_wire * BITS_PER_BYTE / BAUD,
+        link_us=1e6 * on_the_wire * BITS_PER_BYTE / baud,
+        baud=baud,
+        hop_cycles=program.hop_cycles if fixed.stream else None,
     )

@@ -1,18 +1,18 @@
 """`tensim bench`: the accelerator beside the CPU, with the source of every figure."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from tensim.boards.flow.record import read_build
 from tensim.boards.table import Board
-from tensim.hw.ports.protocol import BAUD
-from tensim.model.arrays import AnyArray
-from tensim.model.checks import checked_samples
 from tensim.model.progress import Progress, silent
 from tensim.model.trained import Model
+from tensim.model.windows import SampleArray
 from tensim.timing.accelerator import CoreTimes, time_core
 from tensim.timing.cpu import BASELINES, CpuTimes, time_cpu
+from tensim.timing.stopwatch import PACE_SECONDS
 
 SIMULATED_SAMPLES = 2
 
@@ -29,10 +29,15 @@ class Benchmark:
         return (*planned, *calculated, *self.cpu.notes)
 
     def to_json(self) -> dict[str, Any]:
-        derived = {
-            name: getattr(self.core, name) for name in ("core_us", "after_input_us", "samples_per_second")
+        derived = ("core_us", "after_input_us", "samples_per_second", "hop_us")
+        paced = {name: asdict(times) for name, times in self.cpu.paced.items()}
+        return {
+            **asdict(self.core),
+            **{name: getattr(self.core, name) for name in derived},
+            "cpu_us": self.cpu.microseconds,
+            "cpu_paced_us": paced,
+            "notes": list(self.notes),
         }
-        return asdict(self.core) | derived | {"cpu_us": self.cpu.microseconds, "notes": list(self.notes)}
 
     def rows(self) -> list[tuple[str, str, str]]:
         """What, how much, and how it was obtained."""
@@ -51,18 +56,25 @@ class Benchmark:
             (
                 "UART, in addition",
                 microseconds(core.link_us),
-                f"calculated at {BAUD / 1e6:g} Mbaud, both ways",
+                f"calculated at {core.baud / 1e6:g} Mbaud, both ways",
             ),
         ]
+        if core.hop_us:
+            source = f"{core.hop_cycles:,} calculated cycles; the CPU's times are for a hop too"
+            rows.append(("Each hop of the stream", microseconds(core.hop_us), source))
+        return [*rows, *self._cpu_rows()]
+
+    def _cpu_rows(self) -> Iterator[tuple[str, str, str]]:
+        core_us = self.core.result_us
         for name, title in BASELINES.items():
-            taken = self.cpu.microseconds[name]
-            if taken is None:
-                rows.append((f"CPU, {title}", "-", "not timed"))
+            if (taken := self.cpu.microseconds[name]) is None:
+                yield f"CPU, {title}", "-", "not timed"
             else:
-                rows.append(
-                    (f"CPU, {title}", microseconds(taken), f"measured; {verdict(core.core_us, taken)}")
-                )
-        return rows
+                yield f"CPU, {title}", microseconds(taken), f"measured at best; {verdict(core_us, taken)}"
+            if paced := self.cpu.paced.get(name):
+                pace = f"  a call every {1e3 * PACE_SECONDS:g} ms"
+                for figure, value in (("median", paced.median), ("99th percentile", paced.p99)):
+                    yield f"{pace}, {figure}", microseconds(value), f"measured; {verdict(core_us, value)}"
 
 
 def microseconds(value: float) -> str:
@@ -76,15 +88,17 @@ def verdict(core_us: float, cpu_us: float) -> str:
 
 def bench(
     model: Model,
-    X: AnyArray,
+    X: SampleArray,
     board: Board,
     *,
     build_directory: Path | None = None,
     progress: Progress = silent,
+    paced_seconds: float = 0,
 ) -> Benchmark:
     """The clock is that of the build in `build_directory`, or of a cached one, or else the planned one."""
-    X = checked_samples(X, model.shape)
+    X = model.checked(X)
     build = None if build_directory is None else read_build(build_directory)
     return Benchmark(
-        time_core(model, X[:SIMULATED_SAMPLES], board, build, progress), time_cpu(model, X, progress)
+        time_core(model, X[:SIMULATED_SAMPLES], board, build, progress),
+        time_cpu(model, X, progress, paced_seconds),
     )

@@ -1,16 +1,19 @@
 import json
 
 import pytest
+from c_programs import stream_chain
+from geometries import SMALL
 from toy import toy_data, toy_model
 
 from tensim.boards.flow.record import Build, write_record
-from tensim.boards.planning import estimate
+from tensim.boards.pins import Wiring
+from tensim.boards.planning import estimate, estimate_on
 from tensim.boards.table import BOARDS
 from tensim.model.errors import CheckFailed, InputError, ToolMissing
 from tensim.sim.verify import Verification
 from tensim.timing import accelerator, compare
 from tensim.timing.compare import bench
-from tensim.timing.cpu import CpuTimes
+from tensim.timing.cpu import CpuTimes, Paced
 
 BOARD = BOARDS["icebreaker"]
 X = toy_data()[0]
@@ -18,9 +21,11 @@ X = toy_data()[0]
 
 @pytest.fixture
 def model(monkeypatch):
-    monkeypatch.setattr(accelerator, "cached_build", lambda plan, board: None)
+    monkeypatch.setattr(accelerator, "cached_build", lambda geometry, board: None)
     monkeypatch.setattr(
-        compare, "time_cpu", lambda *_: CpuTimes({"literal": 1e6, "numpy": 0.5, "c": None}, ())
+        compare,
+        "time_cpu",
+        lambda *_: CpuTimes({"literal": 1e6, "numpy": 0.5, "c": None}, (), {"numpy": Paced(2e6, 3e6)}),
     )
     return toy_model()
 
@@ -33,12 +38,8 @@ def no_simulator(monkeypatch):
     monkeypatch.setattr(accelerator, "verify", missing)
 
 
-def planned(model):
-    return estimate(model.fixed.formats, model.fixed.size, BOARD)
-
-
-def recorded_build(model, folder, fmax_mhz=30.0):
-    build = Build(BOARD, planned(model).plan, bytes(8), 24.0, fmax_mhz, {}, folder)
+def recorded_build(folder, fmax_mhz=30.0):
+    build = Build(BOARD, SMALL, bytes(8), 24.0, fmax_mhz, {}, folder, Wiring(baud=3_000_000))
     build.bitstream.write_bytes(b"bits")
     write_record(build)
     return build
@@ -46,43 +47,52 @@ def recorded_build(model, folder, fmax_mhz=30.0):
 
 def test_simulated_cycles_at_a_planned_clock(model, monkeypatch, quick_simulator):
     monkeypatch.setenv("TENSIM_SIMULATOR", quick_simulator)
-    found, expected = bench(model, X, BOARD), planned(model)
+    found, expected = bench(model, X, BOARD), estimate(model.fixed, BOARD)
     values = json.loads(json.dumps(found.to_json()))
-    assert (values["cycles"], values["clock_mhz"]) == (expected.cycles.total, expected.clock_mhz)
+    assert (values["cycles"], values["clock_mhz"]) == (expected.program.cycles, expected.clock_mhz)
     assert (
         values["core_us"]
         == values["cycles"] / values["clock_mhz"]
         == pytest.approx(1e6 / values["samples_per_second"])
     )
-    assert values["cycles_after_input"] == expected.cycles.after_input
+    assert values["cycles_after_input"] == expected.program.cycles_after_input
     assert 0 < values["multiplier_use"] < 1
     assert values["link_us"] > 10 * 2 * X[0].size  # ten bit times a byte
     assert list(values["cpu_us"]) == ["literal", "numpy", "c"]
     sources = [row[2] for row in found.rows()]
     assert "simulated cycles at a planned" in sources[0]
-    assert ["the core is" in sources[-3], "the CPU is" in sources[-2], sources[-1]] == [
-        True,
-        True,
-        "not timed",
-    ]
+    assert values["cpu_paced_us"] == {"numpy": {"median": 2e6, "p99": 3e6}}
+    assert values["hop_us"] is None
+    expected_words = ["the core is", "the CPU is", "the core is", "the core is", "not timed"]
+    assert all(words in source for words, source in zip(expected_words, sources[-5:], strict=True))
+
+
+def test_a_stream_is_compared_a_hop_at_a_time(model, no_simulator, tmp_path):
+    chain = stream_chain(features=("bands",), shape=(40, 2), step=2, hop=2, landmarks=0)
+    recorded_build(tmp_path)
+    found = bench(chain.model, chain.samples, BOARD, build_directory=tmp_path)
+    hop_us = estimate_on(chain.fixed, BOARD, SMALL, 24.0).program.hop_cycles / 24
+    assert found.to_json()["hop_us"] == hop_us < found.core.core_us
+    assert compare.verdict(hop_us, 0.5) in found.rows()[-4][2]
 
 
 def test_a_given_or_cached_build_gives_the_routed_clock(model, no_simulator, tmp_path, monkeypatch):
-    build = recorded_build(model, tmp_path)
+    build = recorded_build(tmp_path)
     given = bench(model, X, BOARD, build_directory=tmp_path)
     assert "calculated cycles at a routed 24 MHz" in given.rows()[0][2]
+    assert "3 Mbaud" in given.rows()[4][2]
     assert given.notes == ("No simulator was found, so no RTL was run.",)
-    monkeypatch.setattr(accelerator, "cached_build", lambda plan, board: build)
+    monkeypatch.setattr(accelerator, "cached_build", lambda geometry, board: build)
     assert bench(model, X, BOARD) == given
 
 
 def test_a_build_that_cannot_run_the_model_is_refused(model, no_simulator, tmp_path):
-    recorded_build(model, tmp_path)
+    recorded_build(tmp_path)
     with pytest.raises(InputError, match="built for icebreaker"):
         bench(model, X, BOARDS["ulx3s-25f"], build_directory=tmp_path)
-    with pytest.raises(CheckFailed, match="shape"):
-        bench(toy_model((5, 3)), toy_data((5, 3))[0], BOARD, build_directory=tmp_path)
-    recorded_build(model, tmp_path, fmax_mhz=20.0)
+    with pytest.raises(CheckFailed, match="does not fit this build"):
+        bench(toy_model((50, 30)), toy_data((50, 30))[0], BOARD, build_directory=tmp_path)
+    recorded_build(tmp_path, fmax_mhz=20.0)
     with pytest.raises(InputError, match="missed its clock"):
         bench(model, X, BOARD, build_directory=tmp_path)
 
