@@ -27,6 +27,7 @@ class Evaluation:
     outcome: Outcome  # of each sample on its own
     steady: Outcome  # after the model's smoothing
     floating: IntArray
+    overlap: float  # how many of the samples share each frame, and so count as one
 
     @property
     def accuracy(self) -> float:
@@ -103,7 +104,9 @@ class RegressionEvaluation:
 
 def evaluate(model: Model, dataset: Dataset) -> Evaluation:
     truth, outcome = class_indices(dataset, model.classes), model.run(dataset.X)
-    return Evaluation(truth, outcome, steadied(model, dataset, outcome), model.run(dataset.X, "float").labels)
+    floating, windows = model.run(dataset.X, "float").labels, dataset.windows
+    overlap = max(1, windows.window / windows.hop) if windows else 1
+    return Evaluation(truth, outcome, steadied(model, dataset, outcome), floating, overlap)
 
 
 def evaluate_regression(model: Model, dataset: Dataset) -> RegressionEvaluation:
@@ -127,7 +130,8 @@ def gap_notes(model: Model, tested: Evaluation | RegressionEvaluation) -> list[s
         ]
     elif "accuracy" in found:
         right, promised = (tested.outcome.labels == tested.truth)[tested.known], found["accuracy"]
-        noise = sqrt(promised * (1 - promised) / found["samples_used"] + right.var() / len(right))
+        variance = promised * (1 - promised) / found["samples_used"] + right.var() / len(right)
+        noise = sqrt(tested.overlap * variance)
         gap = f"The test accuracy, {right.mean():.3f}, is far below the cross-validated {promised:.3f}."
         gaps = [gap] if promised - right.mean() > max(LARGE_GAP, 2 * noise) else []
     else:

@@ -1,4 +1,4 @@
-"""The paper's model as one flat record, for the gateware that is built around a single shape."""
+"""The paper's model as one flat record, for version 1 gateware, which was built around a single shape."""
 
 from dataclasses import dataclass
 

@@ -1,7 +1,7 @@
 """The report's accuracy figures: the model against the labels, and fixed point against floating point."""
 
 from dataclasses import dataclass
-from math import prod
+from math import ceil, prod
 
 import numpy as np
 from scipy.stats import binomtest
@@ -31,7 +31,8 @@ def measure_accuracy(found: Evaluation, classes: int) -> Accuracy:
         confusion_matrix(found.truth[found.known], answers[found.known], classes)
         for answers in (found.outcome.labels, found.floating)
     )
-    interval = binomtest(int(fixed.trace()), len(found.truth)).proportion_ci(method="wilson")
+    independent = ceil(len(found.truth) / found.overlap)
+    interval = binomtest(round(found.accuracy * independent), independent).proportion_ci(method="wilson")
     return Accuracy(
         interval=(interval.low, interval.high),
         differing_labels=int((found.outcome.labels != found.floating).sum()),

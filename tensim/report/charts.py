@@ -35,14 +35,14 @@ def cost_chart(curve: CostCurve) -> str:
             axes.plot(point.cost, point.merit, "o", label="this model", clip_on=False, **ring)
     axes.axhline(curve.baseline, color=GREY, linestyle=":", label="baseline")
     axes.set(xscale="log", xlabel=curve.unit, xlim=(min(costs) / 1.5, 1.5 * max(costs)))
-    axes.set_ylim(min(0, *merits), 1)
+    axes.set_ylim(top=min(1, axes.get_ylim()[1]))
     axes.xaxis.set(
         major_locator=LogLocator(subs=(1, 2, 5) if max(costs) < 300 * min(costs) else (1,)),
         major_formatter=EngFormatter(sep=""),
         minor_locator=NullLocator(),
     )
     if curve.measure == "accuracy":
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=int(np.ptp(axes.get_ylim()) < 0.1)))
     else:
         axes.set_ylabel(curve.measure)
     figure.legend(loc="outside upper left", ncols=3)
