@@ -85,7 +85,7 @@ def tailored_geometry(fixed: FixedModel, board: Board) -> Geometry:
         if not resources(array, board).fit(board):
             continue
         try:
-            programs.append(_grown(fixed, array, board))
+            programs.append(grown(fixed, array, board))
         except DoesNotFit as refusal:
             refusals.append(refusal)
     if not programs:
@@ -111,7 +111,7 @@ def _arrays(board: Board) -> Iterator[Geometry]:
             yield _ecp5(groups, lanes, _ECP5_BLOCK_WORDS, bank, bank)
 
 
-def _grown(fixed: FixedModel, geometry: Geometry, board: Board) -> Program:
+def grown(fixed: FixedModel, geometry: Geometry, board: Board) -> Program:
     """Each memory that is too small grows, as long as the board has the blocks."""
     while True:
         try:

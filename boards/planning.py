@@ -1,9 +1,10 @@
 """Which gateware a model runs on, and how fast, without synthesis."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from tensim.boards.flow.pll import pll_for
-from tensim.boards.geometries import Resources, resources, standard_geometry, tailored_geometry
+from tensim.boards.geometries import Resources, grown, resources, standard_geometry, tailored_geometry
 from tensim.boards.table import BOARDS, Board
 from tensim.hw.program import DoesNotFit, Geometry, Program, compile_model
 from tensim.model.errors import CheckFailed
@@ -50,17 +51,17 @@ def estimate(
     fixed: FixedModel, board: Board, clock_mhz: float | None = None, tailor: bool = False
 ) -> Estimate:
     """On the gateware that `build` makes: the standard one, unless the model needs other memories."""
-    clock = pll_for(board, clock_mhz).mhz
-    try:
-        return Estimate(board, *_place(fixed, board, tailor, clock))
-    except DoesNotFit as error:
-        others = [name for name, other in BOARDS.items() if other != board and fits(fixed, other)]
-        elsewhere = f" It fits {', '.join(others)}." if others else ""
-        problem = (
-            f"The model does not fit {board.name}: {error}.{elsewhere} "
-            f"`tensim train --board {board.name}` looks for the best model that fits."
-        )
-        return Estimate(board, standard_geometry(board), clock, None, problem)
+    clock, placed = pll_for(board, clock_mhz).mhz, _placed(fixed, board, tailor)
+    if isinstance(placed, Program):
+        return Estimate(board, placed.geometry, clock, placed)
+    # Tailoring to every other board would take seconds.
+    others = [name for name, other in BOARDS.items() if isinstance(_on_standard(fixed, other), Program)]
+    elsewhere = f" It fits {', '.join(others)}." if others else ""
+    problem = (
+        f"The model does not fit {board.name}: {placed}.{elsewhere} "
+        f"`tensim train --board {board.name}` looks for the best model that fits."
+    )
+    return Estimate(board, standard_geometry(board), clock, None, problem)
 
 
 def estimate_on(fixed: FixedModel, board: Board, geometry: Geometry, clock_mhz: float | None) -> Estimate:
@@ -77,27 +78,29 @@ def estimate_on(fixed: FixedModel, board: Board, geometry: Geometry, clock_mhz: 
 
 
 def fits(fixed: FixedModel, board: Board) -> bool:
-    try:
-        _place(fixed, board, False, board.clock_mhz)
-    except DoesNotFit:
-        return False
-    return True
+    return isinstance(_placed(fixed, board, False), Program)
 
 
 def simulated_geometry(fixed: FixedModel) -> Geometry:
-    """For a simulation about no board: the smallest board's that fits, or else one beyond them all."""
-    *_, largest = BOARDS.values()
-    boards = (*BOARDS.values(), replace(largest, block_rams=1 << 16))
-    return (
-        estimate(fixed, next((board for board in boards if fits(fixed, board)), largest)).require().geometry
-    )
+    """For a simulation about no board: the smallest standard one that fits, with more memory if none does."""
+    for board in BOARDS.values():
+        if isinstance(placed := _on_standard(fixed, board), Program):
+            return placed.geometry
+    return grown(fixed, standard_geometry(board), replace(board, block_rams=1 << 16)).geometry
 
 
-def _place(fixed: FixedModel, board: Board, tailor: bool, clock: float) -> tuple[Geometry, float, Program]:
-    if not tailor:
-        try:
-            return standard_geometry(board), clock, compile_model(fixed, standard_geometry(board))
-        except DoesNotFit:
-            pass
-    geometry = tailored_geometry(fixed, board)
-    return geometry, clock, compile_model(fixed, geometry)
+def _on_standard(fixed: FixedModel, board: Board) -> Program | DoesNotFit:
+    try:
+        return compile_model(fixed, standard_geometry(board))
+    except DoesNotFit as refusal:
+        return refusal
+
+
+@lru_cache(len(BOARDS))
+def _placed(fixed: FixedModel, board: Board, tailor: bool) -> Program | DoesNotFit:
+    if not tailor and isinstance(placed := _on_standard(fixed, board), Program):
+        return placed
+    try:
+        return compile_model(fixed, tailored_geometry(fixed, board))
+    except DoesNotFit as refusal:
+        return refusal

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cache
 
 from tensim.boards.table import Board
-from tensim.hw.ports.protocol import BAUD
 from tensim.model.errors import InputError
 
 LOWEST_MHZ = 16
@@ -15,9 +14,7 @@ HIGHEST_MHZ = {"ice40": 48, "ecp5": 200}
 VCO_MHZ = {"ice40": (533, 1066), "ecp5": (400, 800)}
 # ecppll goes down to 3.125 MHz, but the ECP5's lock signal is only specified from 10 MHz.
 LOWEST_DETECTOR_MHZ = 10
-BAUD_MHZ = BAUD / 1e6
 PRINTED_MHZ = 0.00501  # lets a clock be asked for as it is printed, to two decimals
-BAUD_ERROR_LIMIT = 0.01
 
 
 @dataclass(frozen=True)
@@ -37,17 +34,9 @@ class Pll:
     def mhz(self) -> float:
         return self.vco_mhz / self.output
 
-    @property
-    def clocks_per_bit(self) -> int:
-        return round(self.mhz / BAUD_MHZ)
-
-    @property
-    def baud_error(self) -> float:
-        return abs(self.mhz / self.clocks_per_bit / BAUD_MHZ - 1)
-
 
 def pll_for(board: Board, clock_mhz: float | None = None) -> Pll:
-    """The fastest usable setting that does not exceed `clock_mhz` (by default the board's planned clock)."""
+    """The fastest setting that does not exceed `clock_mhz` (by default the board's planned clock)."""
     wanted = board.clock_mhz if clock_mhz is None else clock_mhz
     usable = settings(board)
     lowest, highest = usable[-1].mhz, HIGHEST_MHZ[board.family]
@@ -61,10 +50,11 @@ def pll_for(board: Board, clock_mhz: float | None = None) -> Pll:
 
 @cache
 def settings(board: Board) -> list[Pll]:
-    """Every setting that keeps the UART accurate: fastest first, and among equals the least jitter first."""
+    """Fastest first, and among equals the least jitter first."""
     middle = sum(VCO_MHZ[board.family]) / 2
-    usable = (pll for pll in _within_limits(board) if pll.baud_error <= BAUD_ERROR_LIMIT)
-    return sorted(usable, key=lambda pll: (-round(pll.mhz, 6), pll.reference, abs(pll.vco_mhz - middle)))
+    return sorted(
+        _within_limits(board), key=lambda pll: (-round(pll.mhz, 6), pll.reference, abs(pll.vco_mhz - middle))
+    )
 
 
 def _within_limits(board: Board) -> Iterator[Pll]:

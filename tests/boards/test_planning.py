@@ -1,83 +1,62 @@
-import re
-from dataclasses import replace
-
 import pytest
+from geometries import SMALL
+from toy import toy_model
 
-from tensim.boards.flow.floorplan import floorplan, pin
-from tensim.boards.planning import estimate, fits
+from tensim.boards.budgets import BoardBudget
+from tensim.boards.geometries import resources, standard_geometry
+from tensim.boards.planning import estimate, estimate_on, fits, simulated_geometry
 from tensim.boards.table import BOARDS
-from tensim.model.errors import CheckFailed
-from tensim.model.fixed.formats import Form, Formats, Port, Scaler, Size
+from tensim.hw.program import compile_model
+from tensim.model.errors import CheckFailed, InputError
 
-P, G, W = Form.PROJECTION, Form.GRAM, Form.WIDE_GRAM
-GAS = Formats((16, 8), Port.S16, Scaler.HOST, (P, W)), Size(150, (8, 8), 6)
-TOUCH = Formats((6, 10, 25), Port.S16, Scaler.HOST, (G, G, G)), Size(200, (4, 8, 2), 20)
-FACES = Formats((64, 64), Port.U8, Scaler.NONE, (G, G)), Size(90, (8, 8), 15)
-GAIT = Formats((32, 22, 10), Port.U8, Scaler.NONE, (G, G, G)), Size(142, (8, 8, 4), 71)
-OBJECTS = Formats((56, 56, 3), Port.U8, Scaler.NONE, (G, G, W)), Size(64, (8, 8, 3), 8)
-SMALL, LARGE = BOARDS["icebreaker"], BOARDS["ulx3s-85f"]
+ICEBREAKER, ULX3S = BOARDS["icebreaker"], BOARDS["ulx3s-85f"]
 
 
-@pytest.mark.parametrize(
-    ("workload", "board", "most"),
-    [
-        (GAS, LARGE, 2_800),
-        (TOUCH, LARGE, 4_700),
-        (FACES, LARGE, 27_000),
-        (GAIT, LARGE, 12_200),
-        (OBJECTS, LARGE, 22_300),
-        (GAS, SMALL, 66_000),
-        (TOUCH, SMALL, 85_000),
-    ],
-)
-def test_the_workloads_keep_their_cycles_and_get_headroom(workload, board, most):
-    found = estimate(*workload, board)
-    assert found.cycles.total == sum(found.cycles.stages.values()) <= most
-    assert found.require().capacity.landmarks > workload[1].landmarks
-    assert found.resources.multipliers <= board.multipliers
-    assert found.resources.block_rams <= board.block_rams
+@pytest.fixture(scope="module")
+def small():
+    return toy_model().fixed
 
 
-@pytest.mark.parametrize(
-    ("shape", "ranks", "most"), [((150, 150, 3), (8, 8, 3), 300_000), ((40, 40, 32), (8, 8, 8), 39_000)]
-)
-def test_the_papers_largest_shapes_leave_ram_for_a_tile(shape, ranks, most):
-    found = estimate(Formats(shape, Port.U8, Scaler.NONE, (G, G, G)), Size(20, ranks, 4), LARGE)
-    assert found.fits
-    assert found.cycles.total <= most
+@pytest.fixture(scope="module")
+def large():
+    return toy_model((64, 64), samples=40, landmarks=40, ranks=(16, 16)).fixed
 
 
-def test_what_does_not_fit_says_what_would():
-    formats, size = GAS
-    found = estimate(formats, replace(size, landmarks=2000), SMALL)
-    with pytest.raises(CheckFailed, match=r"single-port RAMs.*train --board icebreaker"):
+@pytest.mark.parametrize("board", BOARDS.values(), ids=BOARDS)
+def test_the_standard_gateware_fits_its_board_and_tailoring_is_never_slower(board, small):
+    standard, tailored = estimate(small, board), estimate(small, board, tailor=True)
+    assert standard.geometry == standard_geometry(board) and not standard.tailored
+    assert standard.resources.fit(board) and tailored.resources.fit(board)
+    assert tailored.core_us <= standard.core_us == standard.require().cycles / board.clock_mhz
+
+
+def test_what_does_not_fit_says_what_would(large):
+    found = estimate(large, ICEBREAKER)
+    with pytest.raises(CheckFailed, match=r"words.*It fits .*ulx3s-85f.*train --board icebreaker"):
         found.require()
-    most = int(re.search(r"Up to (\d+) landmarks", found.problem)[1])
-    assert fits(formats, replace(size, landmarks=most), SMALL)
-    assert not fits(formats, replace(size, landmarks=most + 1), SMALL)
+    assert not found.fits and fits(large, ULX3S)
+    assert "--like" in estimate_on(large, ICEBREAKER, SMALL, None).problem
 
 
-def test_a_large_sample_moves_to_single_port_ram():
-    formats, size = OBJECTS
-    plan = estimate(replace(formats, forms=(P, P, P), basis_bits=8), size, SMALL).require()
-    assert (plan.single_port_sample, plan.lanes) == (True, 3)
+def test_a_model_beyond_every_board_can_still_be_simulated():
+    huge = toy_model((64, 64), samples=60, landmarks=60, ranks=(32, 32)).fixed
+    geometry = simulated_geometry(huge)
+    assert not resources(geometry, ULX3S).fit(ULX3S) and compile_model(huge, geometry).cycles
 
 
 def test_order_five_is_refused():
-    with pytest.raises(CheckFailed, match="order 1 to 4"):
-        estimate(Formats((2,) * 5, Port.U8, Scaler.NONE, (P,) * 5), Size(4, (1,) * 5, 2), LARGE)
+    with pytest.raises(CheckFailed, match="5 modes"):
+        estimate(toy_model((2,) * 5, ranks=(1,) * 5).fixed, ULX3S).require()
 
 
-def test_the_floorplan_gives_every_multiplier_and_lane_memory_a_site_of_its_own():
-    found = estimate(*FACES, LARGE)
-    planned = floorplan(found.plan, LARGE)
-    sites = set(planned.sites.values())
-    assert len(sites) == found.resources.multipliers + found.plan.lanes
-    assert not floorplan(found.plan, BOARDS["ulx3s-45f"]).sites
-    names = ("array.group_0.memory_0.block_0_0", "terms.log_table_0.block_0_0.0.0")
-    cells = {f"device.core.{name}": {"type": "DP16KD", "attributes": {}} for name in names}
-    with pytest.raises(CheckFailed, match=r"places energies_0\.low_product\.dsp, and 0 cells"):
-        pin(cells, planned)
-    lane = "group_0.memory_0.block_0_0"
-    pin(cells, planned._replace(sites={lane: planned.sites[lane]}))
-    assert [cell["attributes"]["BEL"] for cell in cells.values()] == ["X8/Y70/EBR2", "X60/Y82/EBR1"]
+def test_a_budget_allows_exactly_what_estimate_gives(small, large):
+    taken = estimate(small, ICEBREAKER).core_us
+    assert BoardBudget(ICEBREAKER, taken).problem(small) is None
+    assert "Allow more time" in BoardBudget(ICEBREAKER, 0.999 * taken).problem(small)
+    assert "larger board" in BoardBudget(ICEBREAKER).problem(large)
+
+
+@pytest.mark.parametrize("latency", [0, -1, float("nan"), float("inf")])
+def test_a_latency_budget_must_be_a_time(latency):
+    with pytest.raises(InputError, match="positive number"):
+        BoardBudget(ICEBREAKER, latency)

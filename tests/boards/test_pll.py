@@ -8,7 +8,9 @@ from amaranth.sim import Simulator
 from tensim.boards.flow.clocking import ResetHold
 from tensim.boards.flow.pll import pll_for, settings
 from tensim.boards.flow.yowasp import run_tool
+from tensim.boards.pins import DEFAULT_BAUD
 from tensim.boards.table import BOARDS, find_board
+from tensim.hw.ports.uart import Uart
 from tensim.model.errors import InputError
 
 
@@ -46,15 +48,14 @@ def test_every_setting_is_within_the_data_sheet(board):
     for pll in settings(board):
         assert board.oscillator_mhz / pll.reference >= 10
         assert low <= pll.vco_mhz <= high
-        assert pll.mhz / pll.clocks_per_bit == pytest.approx(1, abs=0.01)
+        assert Uart.nearest(1e6 * pll.mhz, DEFAULT_BAUD)
     for pll in settings(board)[::-37]:
         assert pll_for(board, round(pll.mhz, 2)).mhz == pytest.approx(pll.mhz, abs=0.01)
 
 
 @pytest.mark.parametrize(
     ("board", "asked", "made"),
-    # 37.5 MHz is within the PLL's reach, but would put the UART 1.3% out.
-    [("icebreaker", 40, 39.75), ("icebreaker", 37.5, 36.75), ("ulx3s-85f", 103, 102.5)],
+    [("icebreaker", 40, 39.75), ("icebreaker", 37.6, 37.5), ("ulx3s-85f", 103, 102.5)],
 )
 def test_an_inexact_clock_is_lowered(board, asked, made):
     assert pll_for(BOARDS[board], asked).mhz == made

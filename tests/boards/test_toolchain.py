@@ -4,11 +4,12 @@ from dataclasses import replace
 from random import Random
 
 import pytest
-from amaranth import Cat, Module, Signal
+from amaranth import ClockDomain, Elaboratable, Module, Signal
 from amaranth.back import rtlil
-from amaranth.lib import memory, wiring
+from amaranth.lib import io, memory
 
 from tensim.boards.flow import routing
+from tensim.boards.flow.clocking import Clocking
 from tensim.boards.flow.delays import longest_path_ns
 from tensim.boards.flow.pll import pll_for
 from tensim.boards.flow.toolchain import (
@@ -19,51 +20,64 @@ from tensim.boards.flow.toolchain import (
 )
 from tensim.boards.flow.yowasp import run_tool
 from tensim.boards.table import BOARDS, Margin
-from tensim.hw.lib.families import ICE40
-from tensim.hw.link.link import PINS
+from tensim.hw.lib.families import FAMILIES
 from tensim.model.errors import CheckFailed
 
 
-class Chain(wiring.Component):
-    """A device that is only some DSPs in a row, and a counter."""
+class Chain(Elaboratable):
+    """A design that is only a counter and some DSPs in a row."""
 
-    def __init__(self, multipliers=0, counter_bits=4):
+    def __init__(self, board, pll, multipliers=0, counter_bits=4):
+        self.family, self.pll = board.family, pll
         self.multipliers, self.counter_bits = multipliers, counter_bits
-        super().__init__(PINS)
 
     def elaborate(self, platform):
         m = Module()
+        m.domains.sync = ClockDomain()
+        m.submodules.clocking = Clocking(self.family, self.pll)
+        uart = platform.request("uart", dir="-")
+        m.submodules.rx, m.submodules.tx = rx, tx = io.Buffer("i", uart.rx), io.Buffer("o", uart.tx)
         value = count = Signal(self.counter_bits)
-        m.d.sync += count.eq(count + self.rx)
+        m.d.sync += count.eq(count + rx.i)
         for index in range(self.multipliers):
-            m.submodules[f"dsp_{index}"] = dsp = ICE40.multiplier()
+            m.submodules[f"dsp_{index}"] = dsp = FAMILIES[self.family].multiplier()
             m.d.comb += [dsp.a.eq(value), dsp.b.eq(count)]
             value = dsp.product
-        m.d.comb += Cat(self.tx, self.ready, self.busy, self.error).eq(value[-4:])
+        m.d.sync += tx.o.eq(value[-4:].xor())
         return m
 
 
-def route(device, folder, mhz=36, **options):
-    board = BOARDS["icebreaker"]
+def route(folder, mhz=36, board=BOARDS["icebreaker"], multipliers=0, counter_bits=4, **options):
     pll = pll_for(board, mhz)
-    return place_and_route(board, pll, tool_inputs(board, pll, device), folder, **options)
+    inputs = tool_inputs(board, pll, Chain(board, pll, multipliers, counter_bits))
+    assert not any(".py" in text for text in inputs.values())  # the hash must not depend on a path
+    return place_and_route(board, pll, inputs, folder, **options)
+
+
+def test_an_ecp5_bitstream_has_the_planned_clock(tmp_path):
+    routed = route(tmp_path, 100, BOARDS["ulx3s-25f"], multipliers=1)
+    assert bytes.fromhex("ffffbdb3") in (tmp_path / "top.bit").read_bytes()[:100]
+    assert routed.resources["multipliers"] == 1
+    # nextpnr works the clock out for itself, from the PLL's settings.
+    [clock] = json.loads((tmp_path / "report.json").read_text())["fmax"].values()
+    assert clock["constraint"] == pytest.approx(100, rel=1e-3)
 
 
 def test_a_design_too_large_names_what_ran_out(tmp_path):
     with pytest.raises(CheckFailed, match="does not fit icebreaker: it needs 9 of 8 ICESTORM_DSP"):
-        route(Chain(multipliers=9), tmp_path)
+        route(tmp_path, multipliers=9)
     assert not (tmp_path / "top.bin").exists()
 
 
 def test_missed_timing_packs_no_bitstream(tmp_path):
-    assert route(Chain(counter_bits=120), tmp_path, 48).fmax_mhz < 48
+    assert route(tmp_path, 48, counter_bits=120).fmax_mhz < 48
     assert not (tmp_path / "top.bin").exists()
 
 
 def test_paths_from_a_multiplier_get_the_margin_and_progress_is_shown(tmp_path, monkeypatch):
     monkeypatch.setattr(routing, "PROGRESS_SECONDS", 0)
     lines = []
-    routed = route(Chain(multipliers=1), tmp_path, progress=lines.append)
+    routed = route(tmp_path, multipliers=1, progress=lines.append)
     [clock] = json.loads((tmp_path / "report.json").read_text())["fmax"].values()
     logic, multiplier = (longest_path_ns(tmp_path / "top.sdf", f"ICESTORM_{kind}") for kind in ("LC", "DSP"))
     assert multiplier > 0
@@ -76,7 +90,7 @@ def test_paths_from_a_multiplier_get_the_margin_and_progress_is_shown(tmp_path, 
 
 def test_nextpnr_has_a_time_limit(tmp_path):
     with pytest.raises(CheckFailed, match=r"not finished within 0\.0001 minutes"):
-        route(Chain(), tmp_path, minutes=0.0001)
+        route(tmp_path, minutes=0.0001)
 
 
 @pytest.mark.parametrize(
@@ -143,20 +157,3 @@ def test_an_unregistered_multiplier_is_refused(change, bare):
     check_multiplier_registers({"lane": cell | {"parameters": registered}})
     with pytest.raises(CheckFailed, match=f"lane has no register on {bare}\\."):
         check_multiplier_registers({"lane": cell | {"parameters": registered | change}})
-
-
-@pytest.mark.parametrize(
-    ("name", "pins"),
-    [
-        ("icebreaker", "35 6 9 37 11"),
-        ("ulx3s-45f", "G2 M1 L4 B2 C2 C1 L2"),
-        ("ulx3s-85f", "G2 M1 L4 B2 C2 C1 L2"),
-        ("ecpix5-85f", "K23 R26 R24 T23 R21 T22 U21 W21 T24 K21 K24 M21"),
-    ],
-)
-def test_only_the_clock_uart_and_led_pins_are_used(name, pins):
-    board = BOARDS[name]
-    inputs = tool_inputs(board, pll_for(board), Chain())
-    used = re.findall(r'(?:set_io \S+ |SITE ")(\w+)', inputs.get("top.pcf") or inputs["top.lpf"])
-    assert sorted(used) == sorted(pins.split())
-    assert not any(".py" in text for text in inputs.values())  # the hash must not depend on a path

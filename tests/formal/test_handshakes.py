@@ -1,51 +1,82 @@
-"""Every block that offers words keeps the stream rule, whatever it is given."""
-
-from dataclasses import replace
+"""The engine's three ports keep their rules, whatever they are given."""
 
 import pytest
-from amaranth.hdl import Assert, Assume
-from prover import around, assert_stream_rule, inputs_of, past, prove
+from amaranth import Fragment, Module, Mux, ResetSignal, Signal
+from amaranth.hdl import Assert, Assume, Cover
+from geometries import SMALL, WIDE
+from prover import NotProved, around, assert_stream_rule, inputs_of, past, prove, registers
 
-from tensim.hw.collector import Collector
-from tensim.hw.core import Core
-from tensim.hw.distances import DistanceAccumulator
-from tensim.hw.logarithm import SimilarityUnit, TermUnit
-from tensim.hw.plan import Plan
-from tensim.hw.scaler import InputScaler
-from tensim.hw.verdict import Verdict
-from tensim.model.fixed.formats import Form, Formats, Port, Scaler, Size
-
-TINY = Plan(Formats((2,), Port.S8, Scaler.NONE, (Form.PROJECTION,)), Size(2, (1,), 2), 1, 1)
-SCALED = replace(TINY, formats=replace(TINY.formats, scaler=Scaler.ELEMENT))
-
-CORE_BLOCKS = {
-    "scaler": (lambda: InputScaler(SCALED), "o"),
-    "terms": (lambda: TermUnit(TINY.energy_bits), "o"),
-    "distances": (lambda: DistanceAccumulator(TINY), "o"),
-    "similarities": (SimilarityUnit, "o"),
-    "verdict": (lambda: Verdict(2), "result"),
-}
+from tensim.hw.engine import Core
+from tensim.hw.engine.emitter import Emitter
+from tensim.hw.engine.intake import Intake
+from tensim.hw.engine.loader import Loader
+from tensim.hw.lib.families import PORTABLE
+from tensim.hw.program.image import preamble_words
+from tensim.hw.program.timing import VERDICT_CLOCKS, timing_of
 
 
-@pytest.mark.parametrize("name", CORE_BLOCKS)
-def test_a_block_of_the_core(name, tmp_path):
-    make, output = CORE_BLOCKS[name]
-    m = around(block := make())
-    assert_stream_rule(m, getattr(block, output))
-    prove(m, inputs_of(block), tmp_path, cover_depth=20)
+def test_a_queue_holds_each_result_word_until_it_is_taken(tmp_path):
+    m = around(emitter := Emitter(WIDE, PORTABLE))
+    assert_stream_rule(m, emitter.result)
+    prove(m, inputs_of(emitter), tmp_path, cover_depth=16)
 
 
-def test_the_collector_if_the_lanes_wait_for_it(tmp_path):
-    m = around(block := Collector(TINY))
-    result = block.results[0].as_value()
-    m.d.comb += Assume(past(m, block.advance) | (result == past(m, result)))
-    assert_stream_rule(m, block.energies)
-    assert_stream_rule(m, block.scores)
-    prove(m, inputs_of(block), tmp_path, cover_depth=20)
+def prove_without_a_queue(folder, paced):
+    m = around(emitter := Emitter(SMALL, PORTABLE))
+    longest = timing_of(SMALL).score + VERDICT_CLOCKS + 1
+    recent = Signal(longest)
+    m.d.sync += recent.eq(recent << 1 | emitter.item)
+    m.d.comb += Assume(~emitter.item | ~recent.any() & (emitter.room if paced else 1))
+    assert_stream_rule(m, emitter.result)
+    prove(m, inputs_of(emitter), folder, depth=2 * longest + 2, cover_depth=16)
 
 
-def test_the_core_withdraws_a_result_only_on_abort(tmp_path):
-    m = around(core := Core(TINY))
-    assert_stream_rule(m, core.result, unless=core.abort)
-    m.d.comb += Assert(~past(m, core.abort) | ~core.result.valid & ~core.busy & core.sample.ready)
-    prove(m, inputs_of(core), tmp_path, cover_depth=12, guide=~core.image.valid)
+def test_so_does_a_register_if_each_row_waits_for_room(tmp_path):
+    prove_without_a_queue(tmp_path, paced=True)
+
+
+def test_a_row_that_did_not_wait_would_be_found(tmp_path):
+    with pytest.raises(NotProved, match="assertion fails"):
+        prove_without_a_queue(tmp_path, paced=False)
+
+
+def test_the_sample_port_stores_every_word_and_overwrites_none(tmp_path):
+    m, intake, held = Module(), Intake(SMALL), Signal(range(2 * SMALL.ring_words))
+    m.submodules.intake = fragment = Fragment.get(intake, None)
+    inside = {register.name: register for register in registers(fragment)}
+    taken = intake.sample.valid & intake.sample.ready
+    m.d.sync += held.eq(held + taken - Mux(intake.free, intake.frees, 0))
+    m.d.comb += [
+        Assume(~ResetSignal() & (~intake.free | (intake.frees <= held))),
+        Assert(intake.write.groups == past(m, taken)),
+        Assert(~past(m, taken) | (intake.write.address == past(m, (intake.tail + held) % SMALL.ring_words))),
+        Assert((held <= SMALL.ring_words) & (~taken | (held < SMALL.ring_words))),
+        # For the induction.
+        Assert(inside["fill"] + SMALL.ring_capacity == held),
+        Assert(inside["head"] == (intake.tail + held) % SMALL.ring_words),
+        Cover(intake.sample.valid & (held == SMALL.ring_words)),
+    ]
+    guide = intake.sample.valid & ~intake.free
+    prove(m, inputs_of(intake), tmp_path, cover_depth=SMALL.ring_words + 4, guide=guide)
+
+
+def test_a_model_is_loaded_only_by_an_images_last_word(tmp_path):
+    m = around(loader := Loader(SMALL))
+    ended = Signal(4, reset_less=True)
+    m.d.sync += ended.eq(ended << 1 | loader.image.valid & loader.image.p.last & ~loader.abort)
+    rises = loader.loaded & ~past(m, loader.loaded)
+    m.d.comb += [Assert(~rises | ended.any()), Cover(rises)]
+    prove(m, inputs_of(loader), tmp_path, depth=6, cover_depth=preamble_words(SMALL) + SMALL.lanes + 8)
+
+
+def test_a_deep_core_withdraws_a_result_only_on_abort_or_with_its_model(tmp_path):
+    """For any table of jobs, a damaged one too. The buses' proofs assume this of the core."""
+    m = around(core := Core(WIDE))
+    result, word = core.result, core.result.p.as_value()
+    stalled = past(m, result.valid & ~result.ready & core.loaded & ~(ResetSignal() | core.abort))
+    m.d.comb += [
+        Assert(~stalled | result.valid & (word == past(m, word))),
+        Assert(~past(m, core.abort) | ~result.valid),
+        Cover(past(m, core.abort) & core.sample.ready),
+    ]
+    prove(m, inputs_of(core), tmp_path, cover_depth=3)

@@ -6,13 +6,13 @@ import pytest
 from amaranth import Module, ResetSignal, Signal
 from amaranth.hdl import ClockDomain, ClockSignal, DomainRenamer
 from amaranth.lib import wiring
-from toy import toy_model
+from chains import random_chain
+from geometries import SMALL
 
 import tensim.sim.verify
-from tensim.hw.core import Core
-from tensim.hw.image import SATURATED_BIT, model_image, sample_words
+from tensim.hw.engine import Core
 from tensim.hw.lib import families
-from tensim.hw.plan import small_plan
+from tensim.hw.program import VERDICT, Packing, Program, compile_model
 from tensim.model.errors import CheckFailed
 from tensim.model.fixed import energies
 from tensim.model.fixed.formats import Form
@@ -20,16 +20,20 @@ from tensim.sim.verify import check_vectors, verify
 
 
 @pytest.fixture(scope="module")
-def model():
-    return toy_model((2, 2), classes=2, landmarks=3, forms=(Form.PROJECTION,) * 2)
+def chain():
+    return random_chain(
+        0, shape=(3, 2), features=("compression",), stream=False, dtype="float64", landmarks=3, ranks=(1, 1),
+        forms=(Form.PROJECTION,) * 2, basis_bits=16, prototypes=2, dimensions=2, head="guarded", outputs=2,
+    )  # fmt: skip
 
 
 @pytest.fixture
-def fails(model, quick_simulator):
+def fails(chain, quick_simulator):
     def check(message):
-        elements, plan = model.test_vectors.elements[:2], small_plan(model.fixed, 1, 1)
+        elements = chain.elements(24)
+        elements = elements[[0, chain.fixed.run(elements).unknown.argmax()]]
         with pytest.raises(CheckFailed, match=message):
-            verify(model.fixed, elements, plan, simulator=quick_simulator).require()
+            verify(chain.fixed, elements, SMALL, simulator=quick_simulator).require()
 
     return check
 
@@ -40,32 +44,41 @@ def flipped(array, index):
     return changed
 
 
+def with_bit(stage, field, index):
+    """Where the field has an array for each mode, in the last that has one."""
+    value = getattr(stage, field)
+    if not isinstance(value, tuple):
+        return replace(stage, **{field: flipped(value, index)})
+    mode = max(mode for mode, array in enumerate(value) if array is not None)
+    return replace(stage, **{field: (*value[:mode], flipped(value[mode], index), *value[mode + 1 :])})
+
+
 @pytest.mark.parametrize(
-    ("field", "index", "message"),
+    ("part", "field", "index", "message"),
     [
-        ("bases", (2, 0, 1), "first is sample 0: stage energy, landmark 2"),
-        ("levels", (1, 0), "first is sample 0: stage term, landmark 1"),
-        ("weights", (0, 1), "first is sample 0: stage score, class 1"),
+        ("landmarks", "bases", (2, 0, 1), "stage energy, landmark 2"),
+        ("landmarks", "levels", (1, 0), "stage term, landmark 1"),
+        ("prototypes", "prototypes", (1, 0), "stage similarity"),
+        ("head", "weights", (0, 1), "stage score, class 1"),
     ],
 )
-def test_a_model_bit(model, field, index, message, fails, monkeypatch):
-    part = "head" if field == "weights" else "landmarks"
-    stage = getattr(model.fixed, part)
-    value = getattr(stage, field)
-    value = flipped(value, index) if field == "weights" else (value[0], flipped(value[1], index))
-    damaged = replace(model.fixed, **{part: replace(stage, **{field: value})})
-    monkeypatch.setattr(tensim.sim.verify, "model_image", lambda plan, _: model_image(plan, damaged))
-    fails(message)
+def test_a_model_bit(chain, part, field, index, message, fails, monkeypatch):
+    damaged = replace(chain.fixed, **{part: with_bit(getattr(chain.fixed, part), field, index)})
+    image = compile_model(damaged, SMALL).image()
+    monkeypatch.setattr(Program, "image", lambda _: image)
+    fails(f"first is sample 0: {message}")
 
 
-def test_an_image_cut_short(fails, monkeypatch):
-    monkeypatch.setattr(tensim.sim.verify, "model_image", lambda *both: model_image(*both)[:-1])
+def test_an_image_cut_short(chain, fails, monkeypatch):
+    image = compile_model(chain.fixed, SMALL).image()
+    monkeypatch.setattr(Program, "image", lambda _: image[:-1])
     fails("did not accept the model image")
 
 
 def test_elements_in_column_order(fails, monkeypatch):
-    monkeypatch.setattr(tensim.sim.verify, "sample_words", lambda plan, sample: sample_words(plan, sample.T))
-    fails("stage input, element 1")
+    words = Packing.words
+    monkeypatch.setattr(Packing, "words", lambda packing, sample: words(packing, sample.T))
+    fails("stage compression")
 
 
 def test_a_rounding(fails, monkeypatch):
@@ -81,14 +94,14 @@ def test_a_sign(fails, monkeypatch):
         return elaborate(multiplier, platform)
 
     monkeypatch.setattr(families.Multiplier, "elaborate", unsigned)
-    fails("stage energy")
+    fails("stage compression")
 
 
 class Miswired(wiring.Component):
     """A core with one connection overridden by `fault(outer ports, inner core)`."""
 
     def __init__(self, core, fault):
-        self.core, self.fault, self.probes, self.reset = core, fault, core.probes, Signal()
+        self.core, self.fault, self.reset = core, fault, Signal()
         super().__init__(core.signature)
 
     def elaborate(self, platform):
@@ -101,30 +114,33 @@ class Miswired(wiring.Component):
         return m
 
 
+def lost(flag):
+    bit = VERDICT[flag].offset
+    return lambda outer, core: outer.result.p.data[bit].eq(core.result.p.data[bit] & ~core.result.p.last)
+
+
 PORT_FAULTS = {
     "a dropped stall": (lambda _, core: core.result.ready.eq(1), "withdrew or changed"),
     "a lost reset": (lambda outer, _: outer.reset.eq(0), "after `rst`|extra word"),
     "a lost abort": (lambda _, core: core.abort.eq(0), "after `abort`"),
     "no answer": (lambda outer, _: outer.result.valid.eq(0), "gave no word 0 within"),
     "an endless answer": (lambda outer, _: outer.result.p.last.eq(0), "has not ended"),
-    "a lost saturated flag": (
-        lambda outer, core: outer.result.p.data[SATURATED_BIT].eq(
-            core.result.p.data[SATURATED_BIT] & ~core.result.p.last
-        ),
-        "the full-scale sample: stage verdict",
-    ),
+    "a lost saturated flag": (lost("saturated"), "stage verdict.*On its own the sample is right"),
+    "a lost unknown flag": (lost("unknown"), "stage verdict"),
 }
 
 
 @pytest.mark.parametrize("name", PORT_FAULTS)
 def test_a_fault_at_the_ports(name, fails, monkeypatch):
     fault, message = PORT_FAULTS[name]
-    monkeypatch.setattr(tensim.sim.verify, "Core", lambda *arguments: Miswired(Core(*arguments), fault))
+    cores = iter([Miswired(Core(SMALL), fault), Core(SMALL)])  # the second is for finding the stage
+    monkeypatch.setattr(tensim.sim.verify, "Core", lambda *_: next(cores))
     fails(message)
 
 
-def test_a_recorded_score(model, quick_simulator, monkeypatch):
+def test_a_recorded_score(chain, quick_simulator, monkeypatch):
     monkeypatch.setenv("TENSIM_SIMULATOR", quick_simulator)
+    model = chain.model
     vectors = replace(model.test_vectors, scores=flipped(model.test_vectors.scores, (1, 0)))
     with pytest.raises(CheckFailed, match=r"on 1 of \d test vectors"):
-        check_vectors(replace(model, test_vectors=vectors), small_plan(model.fixed, 1, 1))
+        check_vectors(replace(model, test_vectors=vectors), SMALL)
