@@ -115,15 +115,15 @@ class Evidence:
             return 0.0
         return 0.5 if self._regression else 1 - float(np.mean(self._weights * self._best_credits))
 
-    def sure_gain(self, other: "Evidence") -> float:
-        """The smoothed accuracy that this has over `other` on the same samples, less the CAUTION."""
+    def sure_gain(self, other: "Evidence", caution: float = CAUTION) -> float:
+        """The smoothed accuracy that this has over `other` on the same samples, less some standard errors."""
         if not len(self._units):
             return -np.inf
         gains = self._weights * (self._best_credits - other._best_credits)
         if self._regression:  # about half the fall in the logarithm of the error's root mean square
             gains /= _TINY - 2 * (self._best_credits + other._best_credits).mean()
         error = np.linalg.norm(np.bincount(self._units, gains - gains.mean())) / len(gains)
-        return float(gains.mean() - CAUTION * error)
+        return float(gains.mean() - caution * error)
 
     @property
     def _best_credits(self) -> FloatArray:

@@ -17,8 +17,12 @@ class Ranking:
     Held-out samples are neither landmarks nor seen by the greedy choice.
     """
 
-    def __init__(self, study: Study, features: AnyArray, usable: BoolArray, damping: float) -> None:
-        self.features, self._study, self._usable, self._damping = features, study, usable, damping
+    def __init__(
+        self, study: Study, features: AnyArray, usable: BoolArray, damping: float, choosing: float
+    ) -> None:
+        """The fit sees K damped by `damping`, and the greedy choice by `choosing`."""
+        self.features, self._study, self._usable = features, study, usable
+        self._damping, self._choosing = damping, choosing
         self._orders: dict[Split, IntArray] = {}
 
     def landmarks(self, split: Split, count: int, ranked: bool = False) -> IntArray:
@@ -32,7 +36,8 @@ class Ranking:
             return study.draw[np.isin(study.draw, pool)][:count]
         order = self._orders.get(split, pool[:0])
         if len(order) < count:
-            problem = study.problem(self.training_features(split, pool), split)
+            features = self.features[split.training].take(pool, axis=2)
+            problem = study.problem(damped(features, split, pool, self._choosing), split)
             targets = problem.targets
             if targets.shape[1] > MAX_GREEDY_OUTPUTS:
                 targets = targets @ np.random.default_rng(0).normal(

@@ -20,6 +20,7 @@ from tensim.model.training.study import Split, Study
 
 PROBE_SAMPLES = 48
 TOLERATED_DRIFT = 0.05
+SECOND_METHOD_CAUTION = 2.0  # standard errors: its choice is the luckiest of many candidates
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,11 +72,11 @@ class Selection:
         choice = Choice(first, first.choose(outer, limited), outer, limited)
         for search in others:
             standing = first.evidence(choice.candidate, outer)
-            if standing.headroom < price(2 * choice.products, choice.products):
+            if self.study.scarce or standing.headroom < price(2 * choice.products, choice.products):
                 break
             # Budgets are better met by a compact model, so the paper's competes only as it is.
             other = Choice(search, search.choose(outer, False), outer, limited)
-            gain = search.evidence(other.candidate, outer).sure_gain(standing)
+            gain = search.evidence(other.candidate, outer).sure_gain(standing, SECOND_METHOD_CAUTION)
             if gain > price(other.products, choice.products) and (
                 not limited or search.fits(other.candidate)
             ):

@@ -20,6 +20,7 @@ from tensim.model.training.options import DEFAULT_LANDMARKS, MAX_LANDMARKS, Trai
 from tensim.model.training.ridge import LeastSquares, class_targets, sample_weights
 from tensim.model.training.targets import Targets
 from tensim.model.training.validation import (
+    SEARCHED_OF_A_CLASS,
     assign_folds,
     duplicate_groups,
     few_classes_first,
@@ -104,6 +105,11 @@ class Study:
         inner = [fold for fold in range(self.fold_count) if fold != outer] or [0]
         outside = frozenset(() if outer is None else {outer})
         return [self.split(outside | {fold}, self.search_count) for fold in inner]
+
+    @property
+    def scarce(self) -> bool:
+        """A class that loses half its samples to a fold favours strong shrinkage and K more than it should."""
+        return not self.regression and len(self.rows) < SEARCHED_OF_A_CLASS * len(self.classes)
 
     @property
     def enough_folds(self) -> range:

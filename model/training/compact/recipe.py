@@ -11,14 +11,14 @@ class Recipe:
     """Every size is an upper limit. The defaults are where the search starts."""
 
     front: Front
-    ranks: tuple[int, ...] | int = 4  # for each mode, or for all
-    landmarks: int = 24
+    ranks: tuple[int, ...] | int = 8  # for each mode, or for all
+    landmarks: int = 32
     prototypes: int = 512
     side: int | None = 12  # of the core that K sees; None leaves the tensor whole, and has no prototypes
-    entries: int = 96  # of the core, that E sees
+    entries: int = 128  # of the core, that E sees
     dimensions: int = 48  # after the whitening
     whitening: float | None = 1.0
-    share: float = 0.5  # K's, of the features' variance
+    share: float = 0.35  # K's, of the features' variance
     damping: float = 0.5
     gain: bool = False
 

@@ -17,17 +17,19 @@ from tensim.model.training.evidence import Design
 from tensim.model.training.search import Built, HeadFitter, Search, halvings
 from tensim.model.training.study import Split, Study
 
-LAMBDAS = (1e-4, 1e-3, 1e-2, 1e-1, 1.0, 10.0)  # on features whose variances add up to 1
-USUAL_LOG_LAMBDA = -1.0
+LAMBDAS = (1e-4, 1e-3, 1e-2, 1e-1, 1.0)  # on features whose variances add up to 1
+USUAL_LOG_LAMBDA = -2.0
 BANDS_LEAD = 0.02  # the accuracy by which raw frames must beat bands, where those are preferred
-MANY_LANDMARKS = 96
+LEADING_SHARE = 0.75
+WORTHWHILE_COST = 0.85  # a smaller box that saves less is not tried, since it could only win by luck
+MANY_LANDMARKS = 96  # tried where K leads
 
 
 class CompactSearch(Search[Layout]):
     method = "compact"
 
     def __init__(self, study: Study, budgets: Sequence[Budget]) -> None:
-        super().__init__(study, LAMBDAS)
+        super().__init__(study, LAMBDAS[:-1] if study.scarce else LAMBDAS)
         self._budgets, self._trials = budgets, Trials(study)
         self._passed_over: set[Front] = set()
         self._bands = fronts.band_choices(study)
@@ -131,13 +133,13 @@ class CompactSearch(Search[Layout]):
         ):
             best = each[0]
         if best.prototypes:
-            best = self._tried(best, outer, *({"whitening": strength} for strength in (None, 0.1)))
+            best = self._tried(best, outer, *({"whitening": strength} for strength in (None, 0.15)))
         if best.landmarks and options.ranks is None:
-            best = self._tried(best, outer, {"ranks": 2}, {"ranks": 8}, *_without_each_mode(best))
-        alone = [{"landmarks": 0}, {"prototypes": 0}]
-        if options.landmarks is None:
-            alone += [{"landmarks": MANY_LANDMARKS}, {"landmarks": MANY_LANDMARKS, "prototypes": 0}]
-        return self._tried(best, outer, *alone, {"share": 0.2}, {"share": 0.8})
+            best = self._tried(best, outer, {"ranks": 2}, {"ranks": 4}, *_without_each_mode(best))
+        best = self._tried(best, outer, {"landmarks": 0}, {"prototypes": 0}, {"share": LEADING_SHARE})
+        if best.share >= LEADING_SHARE and options.landmarks is None:
+            best = self._tried(best, outer, {"landmarks": MANY_LANDMARKS})
+        return best
 
     def _best_front(self, plain: list[Front], outer: int | None) -> Layout:
         """Among raw frames or among bands, whose sizes guard against change and so are not cut for cost."""
@@ -167,7 +169,9 @@ class CompactSearch(Search[Layout]):
             for entries, dimensions in ((48, 24), (16, 8))
             if best.prototypes and entries < best.recipe.entries
         ]
-        return self._tried(best, outer, *smaller, limited=limited)
+        dearest = WORTHWHILE_COST * self.products(best)
+        cheaper = (change for change in smaller if self.products(self._varied(best, **change)) < dearest)
+        return self._tried(best, outer, *cheaper, limited=limited)
 
     def _within_budgets(self, best: Layout, outer: int | None) -> Layout:
         """Each ladder of ever smaller models offers its first that fits, and the folds judge between them."""

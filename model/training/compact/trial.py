@@ -21,14 +21,14 @@ from tensim.model.training.compact.recipe import Layout
 from tensim.model.training.compact.whitening import thinned, whitened
 from tensim.model.training.evidence import Design
 from tensim.model.training.ranking import Ranking, damped
-from tensim.model.training.ridge import damp
 from tensim.model.training.search import Built, HeadFitter
 from tensim.model.training.study import Split, Study
 from tensim.model.training.terms import Tensors, TermBank
 
-LANDMARK_POOL = 400  # few landmarks are picked from this many samples, or twice their number
+LANDMARK_POOL = 200  # few landmarks are picked from this many samples, or twice their number
+CHOOSING_DAMPING = 1.0  # beside prototypes, a landmark must not be picked for explaining its own sample
 _FORM_EXAMPLES = 16
-_RANKS = (1, 2, 3, 4, 6, 8)  # whose sums of terms are made together
+_RANKS = (2, 4, 8)  # whose sums of terms are made together
 
 Source = tuple[Front, Shape, bool, bool]  # what fixes the cores: the front, their shape, `whole` and `gain`
 Block = tuple[AnyArray, AnyArray]  # one similarity's features, of training and of held-out samples
@@ -55,7 +55,7 @@ class Trials:
             near = ranking.training_features(split, places), ranking.held_features(split, places)
         if layout.prototypes:
             metric = source, layout.box, layout.dimensions, layout.whitening, split
-            far = self._core_block(count, metric, study.scaled_down(layout.prototypes, split), layout.damping)
+            far = self._core_block(count, metric, study.scaled_down(layout.prototypes, split))
         return _joined(split, near, far, layout.share) if near or far else None
 
     def build(self, layout: Layout, split: Split, head: HeadFitter) -> Built | None:
@@ -74,7 +74,7 @@ class Trials:
             every = self._fitted_metric(x, layout.box, layout.dimensions, layout.whitening, split)
             prototypes = thinned(every, study.labels[split.training], layout.prototypes)
             predictor = replace(predictor, prototypes=prototypes)
-            far = _core_block(prototypes, x, x[:0], layout.damping)
+            far = prototypes.apply(x), prototypes.apply(x[:0])
         if not (near or far):
             return None
         predictor = replace(predictor, head=head(_joined(split, near, far, layout.share)))
@@ -119,7 +119,7 @@ class Trials:
             [values[:, :rank].any(axis=1) for values, rank in zip(bank.landmarks.values, ranks, strict=True)],
             axis=0,
         )
-        return Ranking(self._study, bank.features(ranks, self._per_mode), usable, damping)
+        return Ranking(self._study, bank.features(ranks, self._per_mode), usable, damping, CHOOSING_DAMPING)
 
     def _ranked(self, layout: Layout, count: int) -> Ranking:
         pool = min(count, max(LANDMARK_POOL, 2 * layout.landmarks))
@@ -142,22 +142,15 @@ class Trials:
             self._values(count, source)[split.training], box, dimensions, whitening, split
         )
 
-    def _core_similarities(
-        self, count: int, metric: tuple[Any, ...], prototypes: int, damping: float
-    ) -> Block:
+    def _core_similarities(self, count: int, metric: tuple[Any, ...], prototypes: int) -> Block:
         x, split = self._values(count, metric[0]), metric[-1]
         fitted = thinned(self._metric(count, *metric), self._study.labels[split.training], prototypes)
-        return _core_block(fitted, x[split.training], x[split.held], damping)
+        features = fitted.apply(x)
+        return features[split.training], features[split.held]
 
 
 def _source(layout: Layout) -> Source:
     return layout.front, layout.core, layout.whole, layout.gain
-
-
-def _core_block(prototypes: FloatPrototypes, training: FloatArray, held: FloatArray, damping: float) -> Block:
-    features = prototypes.apply(training)
-    damp(features[:, None], features.argmax(axis=0), damping)
-    return features, prototypes.apply(held)
 
 
 def _joined(split: Split, near: Block | None, far: Block | None, share: float) -> Design:

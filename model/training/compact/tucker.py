@@ -11,11 +11,10 @@ from tensim.model.stages.gain import MAX_GAIN_ELEMENTS
 from tensim.model.stages.ranges import spread_rows, without_wild
 from tensim.model.stages.validity import Shape
 
-MAX_SIDE = 16
-MAX_ENTRIES = 192  # in the prototypes' box
+MAX_SIDE = 12
+MAX_ENTRIES = 128  # in the prototypes' box
 MAX_CORE = MAX_GAIN_ELEMENTS
 _MAX_EIGENPROBLEM = 512
-CENTRED = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +36,8 @@ class Tucker:
         ]
         while prod(sides) > MAX_CORE:
             sides[int(np.argmax(sides))] -= 1
-        source = tensors - tensors.mean(axis=0) if CENTRED else tensors
-        bases = tuple(_leading(source, mode, side) for mode, side in enumerate(sides))
+        tensors = tensors - tensors.mean(axis=0)
+        bases = tuple(_leading(tensors, mode, side) for mode, side in enumerate(sides))
         variances = FloatCompression(bases).apply(tensors).var(axis=0)
         for mode in range(len(shape)):
             variances = variances.cumsum(axis=mode)

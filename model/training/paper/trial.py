@@ -72,4 +72,4 @@ class Trials:
             bank = self.bank(scale)
         else:
             bank = TermBank(self.tensors(scale), study.pool, [[rank] for rank in ranks])
-        return Ranking(study, bank.features(ranks, per_mode, basis_bits), bank.usable, damping)
+        return Ranking(study, bank.features(ranks, per_mode, basis_bits), bank.usable, damping, damping)
