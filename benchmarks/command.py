@@ -1,10 +1,12 @@
 """What the benchmark commands share: progress, errors and writing into the docs."""
 
+import argparse
 import platform
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,6 +14,8 @@ from tensim.model.errors import InputError, TensimError
 from tensim.model.files import write_atomically
 
 CHECKOUT = Path(__file__).resolve().parents[1]
+
+Data = TypeVar("Data")
 
 
 def say(line: str) -> None:
@@ -52,3 +56,15 @@ def publish(page: Path, sections: dict[str, str]) -> None:
         text = f"{text[: found.start(1)]}\n{content}\n{text[found.end(1) :]}"
     write_atomically(page, text)
     say(f"Wrote {page}")
+
+
+def add_table_option(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:
+    parser.add_argument("--only", nargs="+", choices=list(names), help="rewrite just these tables")
+
+
+def publish_tables(
+    page: Path, tables: Mapping[str, Callable[[Data], str]], only: Sequence[str] | None, data: Data
+) -> None:
+    """Each is written as soon as it is measured, so a stopped run loses little."""
+    for name in only or tables:
+        publish(page, {name: tables[name](data)})

@@ -5,8 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from tensim.model.arrays import AnyArray, IntArray
+from tensim.model.arrays import AnyArray, FloatArray, IntArray
 from tensim.model.errors import InputError
+
+TARGETS = "concentration"  # their name in a file
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,9 +16,11 @@ class Samples:
     X: AnyArray
     y: IntArray
     groups: IntArray | None = None  # ETH-80's object; the gait set's gallery (0) or probe (1)
+    targets: FloatArray | None = None  # a gas's concentration
 
     def take(self, rows: IntArray) -> "Samples":
-        return Samples(self.X[rows], self.y[rows], None if self.groups is None else self.groups[rows])
+        extras = (None if each is None else each[rows] for each in (self.groups, self.targets))
+        return Samples(self.X[rows], self.y[rows], *extras)
 
 
 def load_samples(folder: Path, name: str) -> Samples:
@@ -26,4 +30,4 @@ def load_samples(folder: Path, name: str) -> Samples:
             f"{path} is missing. Make it with `python -m benchmarks.prepare`: see docs/results/datasets.md."
         )
     with np.load(path) as arrays:
-        return Samples(arrays["X"], arrays["y"], arrays.get("groups"))
+        return Samples(arrays["X"], arrays["y"], arrays.get("groups"), arrays.get(TARGETS))

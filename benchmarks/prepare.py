@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from string import digits
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.command import run_command, say
-from benchmarks.datasets import Samples
+from benchmarks.datasets import TARGETS, Samples
 from benchmarks.workloads import WORKLOADS
 from tensim.model.arrays import AnyArray, IntArray
 from tensim.model.errors import InputError
@@ -23,7 +24,16 @@ FLOWERS_A_CLASS = 80
 
 
 def gas(folder: Path, batches: Iterable[int] = GAS_BATCHES) -> Samples:
-    data = _joined([read_dataset(folder / f"batch{batch}.dat", "16x8") for batch in batches])
+    """A line starts with `gas;concentration`, or in the earlier edition with the gas alone."""
+    files = [folder / f"batch{batch}.dat" for batch in batches]
+    data = _joined([read_dataset(file, "16x8") for file in files])
+    amounts = [found for file in files for found in re.findall(r";(\S+)", file.read_text())]
+    return Samples(data.X.astype(np.float32), data.y, targets=np.array(amounts, float) if amounts else None)
+
+
+def watches(folder: Path) -> Samples:
+    """A set of the UEA archive, with its training part first."""
+    data = _joined([read_dataset(file) for file in sorted(folder.glob("*.ts"), reverse=True)])
     return Samples(data.X.astype(np.float32), data.y)
 
 
@@ -81,6 +91,8 @@ SOURCES: dict[str, tuple[str, Callable[[Path], Samples]]] = {
     "usf_gait": ("gait", gait),
     "eth80_56": ("eth80", eth80),
     "flowers17_75": ("flowers", flowers),
+    "racket_sports": ("racket", watches),
+    "basic_motions": ("motions", watches),
 }
 
 
@@ -101,7 +113,8 @@ def prepare(published: Path, folder: Path) -> None:
 
 
 def _save(folder: Path, name: str, data: Samples) -> None:
-    arrays: dict[str, Any] = {key: value for key, value in vars(data).items() if value is not None}
+    named = {"X": data.X, "y": data.y, "groups": data.groups, TARGETS: data.targets}
+    arrays: dict[str, Any] = {key: value for key, value in named.items() if value is not None}
     content = io.BytesIO()
     np.savez_compressed(content, **arrays)
     write_atomically(folder / f"{name}.npz", content.getvalue())

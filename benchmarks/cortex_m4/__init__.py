@@ -32,12 +32,12 @@ class Measurement:
     linked: Footprint  # with the deepest stack of this run
 
 
-def instructions(fixed: FixedModel, elements: IntArray) -> float:
-    """What `tensim_classify` executes for one of these encoded samples on average, if it is right on all."""
-    found = measure(fixed, elements)
+def checked(fixed: FixedModel, elements: IntArray, labels: Iterable[object] = ()) -> Measurement:
+    """Of `tensim_classify` on these encoded samples, if it is right on all."""
+    found = measure(fixed, elements, labels)
     if wrong := mismatches(found.outcome, fixed.run(elements)):
         raise CheckFailed(f"the Cortex-M4 differs from the integer reference on {wrong} of the samples.")
-    return found.instructions
+    return found
 
 
 def mismatches(got: Outcome, expected: Outcome) -> int:

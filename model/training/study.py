@@ -108,7 +108,7 @@ class Study:
 
     @property
     def scarce(self) -> bool:
-        """A class that loses half its samples to a fold favours strong shrinkage and K more than it should."""
+        """A class that loses half its samples to a fold unduly favours K, and strong shrinkage."""
         return not self.regression and len(self.rows) < SEARCHED_OF_A_CLASS * len(self.classes)
 
     @property

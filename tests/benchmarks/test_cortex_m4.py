@@ -37,11 +37,11 @@ def test_shared_spectra_make_a_hop_cheaper_than_a_window():
     pushed = cortex_m4.measure(chain.fixed, frames, push=True)
     windows = np.stack([frames[start : start + 40] for start in range(0, 161, 2)])
     np.testing.assert_array_equal(pushed.outcome.scores, chain.fixed.run(windows).scores)
-    assert pushed.instructions < 0.6 * cortex_m4.instructions(chain.fixed, windows)
+    assert pushed.instructions < 0.6 * cortex_m4.checked(chain.fixed, windows).instructions
 
 
 def test_a_wrong_result_is_not_counted(monkeypatch):
     chain, apply = random_chain(0), Head.apply
     monkeypatch.setattr(Head, "apply", lambda *given: replace(apply(*given), scores=apply(*given).scores + 1))
     with pytest.raises(CheckFailed, match="differs"):
-        cortex_m4.instructions(chain.fixed, chain.elements())
+        cortex_m4.checked(chain.fixed, chain.elements())

@@ -36,6 +36,10 @@ def test_published_parts_of_the_other_sets(shared):
     gas = load_samples(shared / "data", "gas_drift")
     rows = np.flatnonzero(np.isin(gas.groups, (1, 4)))
     assert_same(prepare.gas(shared / "raw/gas_libsvm", (1, 4)), gas.take(rows))
+    amounts = prepare.gas(shared / "raw/gas_libsvm_concentration", (4, 5)).targets
+    np.testing.assert_allclose(amounts, gas.targets[np.isin(gas.groups, (4, 5))], rtol=1e-6)
+    for name in ("racket_sports", "basic_motions"):
+        assert_same(prepare.watches(shared / f"raw/{name}_ts"), load_samples(shared / "data", name))
     touch = load_samples(shared / "data", "tactile_icub_small")
     assert_same(prepare.touch(shared / "raw/tactile_icub_npy", ["test"]), touch.take(np.arange(800, 1000)))
     some, flowers = (

@@ -1,0 +1,48 @@
+"""Recordings as they were saved: accuracy a window, and how steady the decision is."""
+
+import time
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.accuracy.rivals import lda_on_bands
+from benchmarks.command import say, table
+from benchmarks.models import accuracy, described
+from benchmarks.workloads import STREAMS
+from tensim.model.arrays import AnyArray
+from tensim.model.trained import Model
+from tensim.model.training import train
+from tensim.model.training.options import TrainingOptions
+from tensim.readers import Dataset
+
+LDA_BANDS = {"emg": (8, 4, 1), "bearing": (64, 16, 4), "speech": (128, 16, 8)}
+
+
+def recordings(folder: Path) -> str:
+    rows, steadiness = [], []
+    for stream in STREAMS:
+        say(f"{stream.name}: training")
+        training, test = stream.load(folder)
+        y, truth, start = training.require_labels(), test.require_labels(), time.perf_counter()
+        model = train(training.X, y, TrainingOptions(framed=training.framed), training.groups)
+        seconds = time.perf_counter() - start
+        rival = lda_on_bands(training.X[:], y, test.X[:], LDA_BANDS[stream.name])
+        figures = accuracy(model, test.X, truth), np.mean(rival == truth), model.findings["accuracy"]
+        rows.append([stream.name, *(f"{one:.3f}" for one in figures), described(model), f"{seconds:.0f}"])
+        if test.windows:
+            steadiness.append([stream.name, *_changes(model, test)])
+    tested = table(["Data", "Test", "LDA on bands", "Cross-validated", "Chosen", "Seconds"], rows)
+    header = ["Data", "True changes", "Changes, unsmoothed", "`--smooth`", "Changes, smoothed", "Added delay"]
+    return f"{tested}\n\nWith the test recordings joined end to end:\n\n{table(header, steadiness)}"
+
+
+def _changes(model: Model, test: Dataset) -> list[object]:
+    assert test.windows and test.rate and model.fixed.stream
+    frames, stream = test.windows.frames, model.fixed.stream
+    raw, steady = (_count(model.stream(smooth).push(frames).labels) for smooth in (1, None))
+    delay = 1000 * (stream.smooth - 1) * stream.hop / test.rate
+    return [_count(test.require_labels()), raw, stream.smooth, steady, f"{delay:.0f} ms"]
+
+
+def _count(labels: AnyArray) -> int:
+    return int(np.sum(labels[1:] != labels[:-1]))
