@@ -19,8 +19,10 @@ class Samples:
     targets: FloatArray | None = None  # a gas's concentration
 
     def take(self, rows: IntArray) -> "Samples":
-        extras = (None if each is None else each[rows] for each in (self.groups, self.targets))
-        return Samples(self.X[rows], self.y[rows], *extras)
+        groups = None if self.groups is None else self.groups[rows]
+        return Samples(
+            self.X[rows], self.y[rows], groups, None if self.targets is None else self.targets[rows]
+        )
 
 
 def load_samples(folder: Path, name: str) -> Samples:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 from tensim.boards.table import Board
 from tensim.hw.engine.logarithm import TABLES
@@ -119,8 +120,9 @@ def grown(fixed: FixedModel, geometry: Geometry, board: Board) -> Program:
         except DoesNotFit as refusal:
             if refusal.memory is None:
                 raise
+            larger: dict[str, Any] = {refusal.memory: _next_size(refusal, geometry, board)}
             try:
-                geometry = replace(geometry, **{refusal.memory: _next_size(refusal, geometry, board)})
+                geometry = replace(geometry, **larger)
             except ValueError:
                 raise refusal from None
             if not resources(geometry, board).fit(board):

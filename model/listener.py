@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from tensim.model.algebra.tensor import batches
-from tensim.model.arrays import AnyArray, BoolArray, IntArray
+from tensim.model.arrays import AnyArray, IntArray
 from tensim.model.checks import checked_samples, shape_text
 from tensim.model.errors import InputError
 from tensim.model.stages import Bands, FixedModel, Outcome, Smoother
@@ -72,7 +72,7 @@ class Listener:
 
     def _answer(self) -> Outcome:
         """Every whole window that is held. Their frames are then dropped."""
-        flags: BoolArray = _windows(self._flags, self._window, self._hop).any(axis=1)
+        flags = np.asarray(_windows(self._flags, self._window, self._hop).any(axis=1))
         if self._bands:
             first, x = len(self._by_frame) + 1, self._shared_bands(self._bands, len(flags))
         else:

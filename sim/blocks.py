@@ -35,7 +35,9 @@ class Blocks(wiring.Component):
             "lanes": LaneGroup, "logarithm": Logarithm, "terms": TermUnit, "accumulator": Accumulator,
             "similarity": SimilarityUnit,
         }  # fmt: skip
-        self._blocks = {name: kind(geometry, PORTABLE) for name, kind in kinds.items()}
+        self._blocks: dict[str, wiring.Component] = {
+            name: kind(geometry, PORTABLE) for name, kind in kinds.items()
+        }
         super().__init__({
             f"{name}_{port}": member
             for name, block in self._blocks.items()
@@ -168,12 +170,10 @@ def block_mismatches(
     clocks = 1 + max(expected.clock for expected in script.expected)
     design = Blocks(geometry)
     idle = {name: 0 for name, member in design.signature.members.items() if member.flow is wiring.In}
-    job = {
-        "inputs": [idle, *(script.inputs[clock] for clock in range(1, clocks))],
-        "outputs": sorted({expected.port for expected in script.expected}),
-    }
+    outputs = sorted({expected.port for expected in script.expected})
+    job = {"inputs": [idle, *(script.inputs[clock] for clock in range(1, clocks))], "outputs": outputs}
     seen = run_bench(design, BENCH, job, simulator=simulator, progress=progress)
-    return [line for port in job["outputs"] if (line := next(_differences(script, port, seen), None))]
+    return [line for port in outputs if (line := next(_differences(script, port, seen), None))]
 
 
 def _differences(script: _Script, port: str, seen: list[dict[str, str]]) -> Iterator[str]:

@@ -87,12 +87,13 @@ def first_difference(
     steps = [("load", {"words": program.image()}), ("classify", {"samples": [words], "watched": True})]
     played, bits = simulate(ProbedCore(core), steps=steps), _bits(program.geometry.total_bits)
     stored: dict[str, Counter[int]] = {kind: Counter() for kind in bits}
-    for probe, values in played.beats.items():
-        stored[probe.split("_")[1]].update(values)
+    for probe, beats in played.beats.items():
+        stored[probe.split("_")[1]].update(beats)
     for name, kind, values, places in _stages(program.fixed, case.sample):
-        for index, value in np.ndenumerate(values % (1 << bits[kind])):
+        for place, signed in np.ndenumerate(values):
+            value = int(signed) % (1 << bits[kind])
             if not stored[kind][value]:
-                where = f"stage {name}, {places} {index[0]}"
+                where = f"stage {name}, {places} {place[0]}"
                 return f"{where}: the reference has {value:#x}, which the core never made"
             stored[kind][value] -= 1
     if len(result) != len(case.result):

@@ -88,7 +88,8 @@ class _Estimator(BaseEstimator):
         return TrainingOptions(**settings, task=self._task, jobs=self.n_jobs, seed=seed)
 
     def _keep(self, parameters: dict[str, Any]) -> None:
-        vars(self).update({name: parameters[name] for name in self._get_param_names()})
+        for name in self._get_param_names():
+            setattr(self, name, parameters[name])
 
 
 class TensorSimilarityClassifier(ClassifierMixin, _Estimator):

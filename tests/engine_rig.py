@@ -4,7 +4,6 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 from amaranth import Module
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
@@ -12,7 +11,6 @@ from amaranth.lib.wiring import In, Out
 from tensim.hw.engine import Core
 from tensim.hw.program import result_words
 from tensim.hw.verilog import to_verilog
-from tensim.model.stages.stream import Smoother
 from tensim.sim.compilation import compile_verilator
 from tensim.sim.simulator import find_simulator
 
@@ -89,11 +87,7 @@ class Rig:
     def check(self, program, elements):
         """Samples, or a stream's frames: the reference's results, also under stalls, and the cycles."""
         fixed, stream = program.fixed, program.fixed.stream
-        if stream:
-            windows = np.lib.stride_tricks.sliding_window_view(elements, fixed.shape[0], axis=0)
-            outcome = Smoother(stream.smooth).push(fixed.run(windows[:: stream.hop].swapaxes(1, 2)))
-        else:
-            outcome = fixed.run(elements)
+        outcome = fixed.run_stream(elements) if stream else fixed.run(elements)
         wanted = [result_words(outcome, index) for index in range(len(outcome.labels))]
         words, clocks = program.packing.words(elements), program.cycles + len(wanted) * program.hop_cycles
         assert self.load(program.image())

@@ -91,13 +91,13 @@ def _compiled(fixed: FixedModel, labels: Iterable[object]) -> Iterator[Path]:
 def _link(folder: Path, program: str, definitions: Sequence[str]) -> None:
     _call(
         folder,
-        *("arm-none-eabi-gcc", *FLAGS, *definitions, "-I.", _HERE / f"{program}.c"),
-        *("tensim.o", "tensim_encode.o", "-nostartfiles", "-T", _HERE / "board.ld", "-Wl,--gc-sections"),
+        *("arm-none-eabi-gcc", *FLAGS, *definitions, "-I.", str(_HERE / f"{program}.c")),
+        *("tensim.o", "tensim_encode.o", "-nostartfiles", "-T", str(_HERE / "board.ld"), "-Wl,--gc-sections"),
         *("-o", f"{program}.elf"),
     )
 
 
-def _call(folder: Path, *command: str | Path) -> str:
+def _call(folder: Path, *command: str) -> str:
     done = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     if done.returncode:
         raise CheckFailed(f"{command[0]} ended with status {done.returncode}. It said:\n{done.stderr[:2000]}")

@@ -10,7 +10,6 @@ import numpy as np
 
 from benchmarks.device.firmware import Answer, Firmware, Host, Status, answers
 from benchmarks.device.wires import NO_DECISION, Fault, Kind, Wires
-from tensim.boards.host.comparison import streamed, windows
 from tensim.hw.ports.protocol import (
     BITS_PER_BYTE,
     BUILD_HASH_BYTES,
@@ -66,7 +65,7 @@ def small_stream() -> tuple[Model, list[IntArray]]:
     levels = np.array([[-6000, 0], [6000, 0], [0, 6000], [0, -9000]])
 
     def record(stretches: IntArray, frames: int) -> AnyArray:
-        clean = np.repeat(levels[stretches], frames, axis=0)
+        clean: AnyArray = np.repeat(levels[stretches], frames, axis=0)
         return (clean + draw.normal(0, 2000, clean.shape)).astype(np.int16)
 
     labels = np.arange(12) % 3
@@ -87,9 +86,9 @@ class Campaign:
         self._firmware, self._wires, self._draw = firmware, wires, random.Random(seed)
         fixed = firmware.fixed
         self._recordings = [
-            _Recording(frames, answers(streamed(fixed, frames)), cut, answers(fixed.run(cut)))
+            _Recording(frames, answers(fixed.run_stream(frames)), cut, answers(fixed.run(cut)))
             for frames in recordings
-            for cut in [windows(fixed, frames)]
+            for cut in [fixed.windows(frames)]
         ]
         self._byte_clocks = round(BITS_PER_BYTE * wires.state.clocks_per_bit)
         self._restart()

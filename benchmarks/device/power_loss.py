@@ -8,7 +8,7 @@ from benchmarks.device.circuit import Circuit
 from benchmarks.device.firmware import Answer, Firmware, Host, Status, answers
 from benchmarks.device.wires import Wires
 from tensim.hw.ports.protocol import ERASED
-from tensim.model.arrays import IntArray
+from tensim.model.arrays import AnyArray, IntArray
 from tensim.model.progress import Progress, silent
 
 PAGE_BYTES = 256
@@ -23,7 +23,7 @@ def broken_write(old: bytes, new: bytes, draw: np.random.Generator) -> bytes:
     tiny = 10 ** -draw.uniform(1, 6)
     share, step = draw.choice([tiny, draw.random(), 1 - tiny]), draw.random()
 
-    def changed(count: int) -> IntArray:
+    def changed(count: int) -> AnyArray:
         return np.packbits(draw.random(8 * count) < share)
 
     if step < ERASE_SHARE:

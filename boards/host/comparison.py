@@ -1,26 +1,13 @@
 """Comparing a board with the integer reference."""
 
-from numpy.lib.stride_tricks import sliding_window_view
-
 from tensim.boards.host.driver import Connection
 from tensim.hw.program import result_words
 from tensim.model.arrays import IntArray
 from tensim.model.errors import CheckFailed
 from tensim.model.progress import Progress, silent
-from tensim.model.stages import FixedModel, Outcome, Smoother
+from tensim.model.stages import FixedModel, Outcome
 
 STREAM_HOPS = 200  # about how many results of a stream are compared
-
-
-def windows(fixed: FixedModel, frames: IntArray) -> IntArray:
-    assert fixed.stream
-    return sliding_window_view(frames, fixed.shape)[:: fixed.stream.hop, 0]
-
-
-def streamed(fixed: FixedModel, frames: IntArray) -> Outcome:
-    """What a board owes for these encoded frames, of a window or more, after a fresh start."""
-    assert fixed.stream
-    return Smoother(fixed.stream.smooth).push(fixed.run(windows(fixed, frames)))
 
 
 def mismatches(
@@ -33,7 +20,7 @@ def mismatches(
         frames = elements[: 1 + STREAM_HOPS * fixed.stream.hop // window].reshape(-1, channels)
         progress(f"Pushing {len(frames):,} frames as a stream")
         board.start(fixed)
-        wrong += _differences(board.push(frames), streamed(fixed, frames), "the stream's result")
+        wrong += _differences(board.push(frames), fixed.run_stream(frames), "the stream's result")
     return wrong
 
 

@@ -56,7 +56,7 @@ def integer_tables(fixed: FixedModel, layout: Layout) -> list[Table]:
 
 def real_tables(fixed: FixedModel) -> list[Table]:
     """Those that convert real values to elements, and scores to the user's units."""
-    arrays = {}
+    arrays: dict[str, FloatArray] = {}
     if fixed.input.host_scaled:
         arrays |= {"offsets": fixed.input.offset, "divisors": fixed.input.divisor}
     if units := fixed.head.units:

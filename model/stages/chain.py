@@ -6,6 +6,7 @@ from functools import cached_property
 from math import prod
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from tensim.model.arrays import AnyArray, BoolArray, FloatArray, IntArray
 from tensim.model.checks import check_shape
@@ -22,7 +23,7 @@ from tensim.model.stages.landmarks import LandmarkStage, LandmarkTrace
 from tensim.model.stages.paper import PaperView
 from tensim.model.stages.prototypes import PrototypeStage, PrototypeTrace
 from tensim.model.stages.scale import Scale
-from tensim.model.stages.stream import Stream
+from tensim.model.stages.stream import Smoother, Stream
 from tensim.model.stages.validity import Shape, require
 
 FeatureStage = Scale | Bands | Centring | Gain | Compression
@@ -106,6 +107,16 @@ class FixedModel:
         nothing = self.head.apply(np.empty((0, self.feature_count), np.int64), np.empty(0, bool))
         parts = (self.trace(elements[rows]).outcome for rows in self._batches(len(elements)))
         return Outcome.joined([nothing, *parts])
+
+    def windows(self, frames: IntArray) -> IntArray:
+        """A view of a stream's frames, of a window or more."""
+        assert self.stream
+        return sliding_window_view(frames, self.shape)[:: self.stream.hop, 0]
+
+    def run_stream(self, frames: IntArray) -> Outcome:
+        """The smoothed result of each window of these encoded frames, after a fresh start."""
+        assert self.stream
+        return Smoother(self.stream.smooth).push(self.run(self.windows(frames)))
 
     def run_from(self, first: int, x: IntArray, saturated: BoolArray) -> Outcome:
         """The rest of the chain, for tensors that are about to enter feature stage `first`."""

@@ -63,14 +63,14 @@ def baseline_predictions(model: Model, X: ArrayLike, y: ArrayLike, X_test: Array
     options = TrainingOptions(task=model.findings["task"], balance=choices["balance"], seed=choices["seed"])
     study, test = Study(X, y, None, options), model.checked(X_test)
     rival, training = _Rival(study, model.predictor), np.arange(len(study.rows))
-    predicted = np.concatenate(
+    predicted: AnyArray = np.concatenate(
         [
             rival.predict(Setting(**found), training, rival.vectors_of(test, np.arange(len(test))[part]))
             for part in batches(len(test), max(prod(model.shape), MAX_TRAINING_SAMPLES) // 4)
         ]
     )
     if not study.regression:
-        return study.classes[predicted]
+        return study.classes.take(predicted)
     return predicted[:, 0] if len(study.classes) == 1 else predicted
 
 

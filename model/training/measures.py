@@ -32,4 +32,4 @@ def measures(study: Study, predicted: AnyArray) -> dict[str, Any]:
 
 def headline(measured: dict[str, Any]) -> float:
     """The accuracy, or the targets' mean R squared."""
-    return round(float(np.mean(measured.get("accuracy", measured.get("r2")))), DECIMALS)
+    return round(float(np.mean(measured["accuracy" if "accuracy" in measured else "r2"])), DECIMALS)

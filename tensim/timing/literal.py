@@ -41,7 +41,7 @@ def literal_baseline(task: Task) -> Baseline:
 def _algorithm_2(
     landmarks: Landmarks, factors: list[FloatArray], per_mode: bool, x: FloatArray
 ) -> FloatArray:
-    energies = [np.empty(values.shape) for values in landmarks.values]
+    energies: list[FloatArray] = [np.empty(values.shape) for values in landmarks.values]
     step = max(1, _CACHED_ELEMENTS // x.size)
     for start in range(0, len(landmarks), step):
         some, cores = slice(start, start + step), x

@@ -16,7 +16,6 @@ from circuits import CIRCUITS, ECPIX, ICEBREAKER, OTHER_STREAM, STREAM, firmware
 from benchmarks.device.firmware import Answer, Host, Status, answers
 from benchmarks.device.wires import Fault, Kind, Wires
 from tensim.boards.host.c_driver import export_driver
-from tensim.boards.host.comparison import streamed
 from tensim.hw.ports.protocol import REPLY_HEADER, Command, Marker, frame, unframe
 from tensim.hw.ports.protocol import Status as BoardStatus
 from tensim.hw.program import compile_model
@@ -64,7 +63,7 @@ def test_any_model_is_loaded_classified_and_streamed(wires):
             frames = driver.encode_frames(recording)
             np.testing.assert_equal(frames, fixed.input.encode(recording)[0])
             assert host.start() == Status.OK
-            assert pushed(host, frames, [1, 1, 4]) == answers(streamed(fixed, frames))
+            assert pushed(host, frames, [1, 1, 4]) == answers(fixed.run_stream(frames))
         assert host.repeats == 0
 
 
@@ -75,7 +74,7 @@ def test_a_push_gives_the_decision_alone_where_the_classes_are_many(wires):
     assert [host.classify(sample[0])] == answers(fixed.run(sample))
     host.start()
     assert pushed(host, frames, []) == [
-        due._replace(scores=[0] * 40) for due in answers(streamed(fixed, frames))
+        due._replace(scores=[0] * 40) for due in answers(fixed.run_stream(frames))
     ]
 
 

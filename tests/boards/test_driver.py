@@ -12,7 +12,6 @@ from simulated_port import SMALL, WIDE, Fault, HostStopped, SimulatedPort, board
 from toy import toy_data, toy_model
 
 from tensim.boards.driver import Connection
-from tensim.boards.host.comparison import streamed
 from tensim.boards.host.exchange import END, TIMEOUTS, Exchanger
 from tensim.hw.ports import protocol
 from tensim.hw.ports.protocol import Command, Marker, Status
@@ -139,7 +138,7 @@ def test_one_bitstream_classifies_and_streams_any_model(geometry, verilator):
 
 
 def assert_streams_as(fixed, frames, parts):
-    np.testing.assert_equal(astuple(Outcome.joined(parts)), astuple(streamed(fixed, frames)))
+    np.testing.assert_equal(astuple(Outcome.joined(parts)), astuple(fixed.run_stream(frames)))
 
 
 def test_a_sample_that_outruns_the_core_goes_by_pushes(port, monkeypatch):

@@ -182,7 +182,7 @@ class CompactSearch(Search[Layout]):
         likely = [best.front, *(uniform[:1] if best.front.scale in ("maxabs", "standard") else [])]
         smallest = []
         for choices in (likely, plain):
-            offers = []
+            offers: list[Layout] = []
             for front in choices:
                 start = best if front.bands == best.front.bands else self._usual(front)
                 for ladder in ladders(self._varied(start, front=front), len(self.study.classes)):

@@ -36,6 +36,9 @@ def ladders(start: Layout, classes: int) -> Iterator[list[Recipe]]:
             ]
     if recipe.landmarks:
         counts = [recipe.landmarks, *halvings(recipe.landmarks)]
-        for side, rank in ((recipe.side, 8), (8, 4), (4, 2), (2, 1)):
+        for core_side, rank in ((recipe.side, 8), (8, 4), (4, 2), (2, 1)):
             ranks = tuple(np.minimum(start.ranks, rank).tolist())
-            yield [replace(recipe, side=side, ranks=ranks, landmarks=count, prototypes=0) for count in counts]
+            yield [
+                replace(recipe, side=core_side, ranks=ranks, landmarks=count, prototypes=0)
+                for count in counts
+            ]
