@@ -4,6 +4,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 from amaranth import Module
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
@@ -95,6 +96,10 @@ class Rig:
         assert run.results == wanted
         assert run.clocks[0] == program.cycles
         assert not run.busy
+        assert len(wanted) < 5 or np.diff(run.clocks[1:]).max() == program.hop_cycles, (
+            run.clocks,
+            program.hop_cycles,
+        )
         assert run.clocks[-1] <= clocks
         assert self.abort()
         self.run(words, 1, program.cycles * 2 // 3)

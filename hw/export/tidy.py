@@ -26,11 +26,12 @@ _ALIKE = {
 
 def tidy_verilog(component: wiring.Component, name: str) -> str:
     design = rtlil.convert(component, name=name, emit_src=False)
-    design = _yosys(design, "proc -norom -noopt; clean_zerowidth; write_rtlil")
+    # Unless it is folded first, `clean_zerowidth` turns the AND of no bits from 1 into 0.
+    design = _yosys(design, "proc -norom -noopt; opt_expr t:$reduce_and; clean_zerowidth; write_rtlil")
     design = _CELL.sub(_widened, _EMPTY.sub("", _COMMENT.sub("", design)))
     # The core uses no word that it read while writing it. Unless told so, Yosys adds logic to each RAM block.
     design = _MEMORY.sub(r"  attribute \\no_rw_check 1\n\g<0>", design)
-    return with_clearing_loops(_yosys(design, "memory_collect; write_verilog -norename -noparallelcase"))
+    return with_clearing_loops(_yosys(design, "memory_collect; write_verilog -noparallelcase"))
 
 
 def _yosys(design: str, script: str) -> str:
@@ -51,7 +52,7 @@ def _widened(cell: re.Match[str]) -> str:
         if own == width:
             continue
         if port == "Y":
-            high = f"{cell['name']}$spare"
+            high = f"$spare{cell.start()}"
             spare_wire = f"  wire width {width - own} {high}\n"
         elif own and parameters[f"{port}_SIGNED"]:
             high = " ".join([f"{{ {signal} }} [{own - 1}]"] * (width - own))

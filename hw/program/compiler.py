@@ -6,7 +6,7 @@ from math import prod
 
 from tensim.hw.lib.counters import preset
 from tensim.hw.lib.memories import ceil_div
-from tensim.hw.program.cycles import Cycles, count_cycles
+from tensim.hw.program.cycles import Cycles, Timeline
 from tensim.hw.program.description import describe
 from tensim.hw.program.draft import DoesNotFit, Draft
 from tensim.hw.program.geometry import Geometry
@@ -43,9 +43,12 @@ class Program:
         each = self.geometry.word_elements(bits)
         return Packing(bits, each, prod(run), runs * ceil_div(prod(run), each))
 
+    def _timeline(self) -> Timeline:
+        return Timeline(self.jobs, self.geometry, self.packing, self.arrival.stride)
+
     @cached_property
     def _cycles(self) -> Cycles:
-        return count_cycles(self.jobs, self.geometry, self.packing, self.arrival.stride)
+        return self._timeline().first_result()
 
     @property
     def cycles(self) -> int:
@@ -61,10 +64,10 @@ class Program:
         """They add up to `cycles`. Waiting for the sample counts as `input`."""
         return self._cycles.by_stage
 
-    @property
+    @cached_property
     def hop_cycles(self) -> int:
-        """The least time between two results, of a stream or of samples that come back to back."""
-        return self._cycles.a_hop
+        """The time between two results, of a stream or of samples, while input is always on offer."""
+        return self._timeline().between_results()
 
     def image(self) -> list[int]:
         packing, port = self.packing, self.fixed.input.port

@@ -3,7 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count, cycle, islice, pairwise
 
 from tensim.hw.lib.memories import ceil_div
 from tensim.hw.program import timing as clocks
@@ -14,6 +14,7 @@ from tensim.hw.program.timing import timing_of
 from tensim.hw.program.words import Packing
 
 _WORD_SINKS = Sink.NARROW, Sink.LEVEL, Sink.SIMILARITY
+_STEADY_RESULTS = 5  # the pace has settled by then
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,6 @@ class Cycles:
     total: int
     after_input: int  # those that follow the last input word
     by_stage: dict[str, int]  # `input` has the time spent waiting for it
-    a_hop: int  # between results, while input is always on offer
 
 
 def _until_result(jobs: Sequence[Task], first: bool) -> Iterator[Task]:
@@ -113,43 +113,48 @@ def _until_result(jobs: Sequence[Task], first: bool) -> Iterator[Task]:
     yield from jobs[gate + 1 :]
 
 
-def count_cycles(jobs: Sequence[Task], geometry: Geometry, packing: Packing, stride: int) -> Cycles:
-    """`stride` is a run's in the ring."""
-    port, pauses = _Port(geometry, packing, stride), {id(job): pauses_of(job, geometry) for job in jobs}
-    by_stage: Counter[str] = Counter()
+class Timeline:
+    """The table's jobs against the clock, from an idle core whose input is always on offer."""
 
-    def busy(job: Task) -> tuple[int, int, int]:
-        """Its paced turns, a turn's clocks from its first step to its last, and those to the next turn."""
-        gap, turns = pauses[id(job)].gap, job.rows[-1].turns if job.paced else 1
-        return (
-            turns,
-            job.row_count // turns * (job.row_steps + gap) - gap - 1,
-            max(gap + 1, clocks.FREED_CLOCKS),
+    def __init__(self, jobs: Sequence[Task], geometry: Geometry, packing: Packing, stride: int) -> None:
+        """`stride` is a run's in the ring."""
+        self._jobs, self._packing, self._port = jobs, packing, _Port(geometry, packing, stride)
+        self._pauses = {id(job): pauses_of(job, geometry) for job in jobs}
+        self._to_verdict = timing_of(geometry).result_at() + clocks.VERDICT_CLOCKS + 1
+        self._by_stage: Counter[str] = Counter()
+
+    def first_result(self) -> Cycles:
+        total = next(self._verdicts())
+        after_input = total - 1 - self._port.taken_by(self._packing.sample_words)
+        return Cycles(total, after_input, dict(self._by_stage))
+
+    def between_results(self) -> int:
+        """It includes waits for input that the ring had no room to take earlier."""
+        return max(
+            later - earlier for earlier, later in pairwise(islice(self._verdicts(), 1, _STEADY_RESULTS))
         )
 
-    clock = freed = 0  # of the next step, if nothing holds it up
-    for job in _until_result(jobs, first=True):
-        turns, length, between = busy(job)
-        for turn in range(turns):
-            if job.needs:
-                wait = max(port.taken_by(port.words_for(freed + job.needs)) + clocks.FED_CLOCKS - clock, 0)
-                by_stage["input"] += wait
-                clock += wait
-            if job.frees:
-                port.free(clock + length + 1, job.frees)
-                freed += job.frees
-            step = length + (between if turn < turns - 1 else pauses[id(job)].to_next)
-            if job.sink is Sink.EMIT:
-                step = length + timing_of(geometry).result_at() + clocks.VERDICT_CLOCKS + 1
-            by_stage[job.stage] += step
-            clock += step
-        if job.sink is Sink.EMIT:
-            break
-
-    a_hop = elements = 0
-    for job in _until_result(jobs, first=False):
-        turns, length, between = busy(job)
-        a_hop += turns * length + (turns - 1) * between + pauses[id(job)].to_next
-        elements += turns * job.frees
-    after_input = clock - 1 - port.taken_by(packing.sample_words)
-    return Cycles(clock, after_input, dict(by_stage), max(a_hop, port.words_for(elements)))
+    def _verdicts(self) -> Iterator[int]:
+        """The clocks that have passed as each result ends."""
+        port, by_stage = self._port, self._by_stage
+        clock = freed = 0  # of the next step, if nothing holds it up
+        later = cycle(_until_result(self._jobs, first=False))
+        for job in chain(_until_result(self._jobs, first=True), later):
+            pauses, turns = self._pauses[id(job)], job.rows[-1].turns if job.paced else 1
+            length = job.row_count // turns * (job.row_steps + pauses.gap) - pauses.gap - 1
+            for turn in range(turns):
+                if job.needs:
+                    fed = port.taken_by(port.words_for(freed + job.needs)) + clocks.FED_CLOCKS
+                    by_stage["input"] += max(fed - clock, 0)
+                    clock = max(fed, clock)
+                if job.frees:
+                    port.free(clock + length + 1, job.frees)
+                    freed += job.frees
+                if job.sink is Sink.EMIT:
+                    by_stage[job.stage] += length + self._to_verdict
+                    yield clock + length + self._to_verdict
+                step = length + (
+                    max(pauses.gap + 1, clocks.FREED_CLOCKS) if turn < turns - 1 else pauses.to_next
+                )
+                by_stage[job.stage] += step
+                clock += step

@@ -82,7 +82,7 @@ def test_elements_in_column_order(fails, monkeypatch):
 
 
 def test_a_rounding(fails, monkeypatch):
-    monkeypatch.setattr(energies, "_rounded", lambda values, bits: values >> bits)
+    monkeypatch.setattr(energies, "rounded", lambda values, bits: values >> bits)
     fails("stage energy")
 
 
@@ -122,9 +122,9 @@ def lost(flag):
 PORT_FAULTS = {
     "a dropped stall": (lambda _, core: core.result.ready.eq(1), "withdrew or changed"),
     "a lost reset": (lambda outer, _: outer.reset.eq(0), "after `rst`|extra word"),
-    "a lost abort": (lambda _, core: core.abort.eq(0), "after `abort`"),
+    "a lost abort": (lambda _, core: core.abort.eq(0), "sample 0.*On its own the sample is right"),
     "no answer": (lambda outer, _: outer.result.valid.eq(0), "gave no word 0 within"),
-    "an endless answer": (lambda outer, _: outer.result.p.last.eq(0), "has not ended"),
+    "an endless answer": (lambda outer, _: outer.result.p.last.eq(0), "gave no word 3 within"),
     "a lost saturated flag": (lost("saturated"), "stage verdict.*On its own the sample is right"),
     "a lost unknown flag": (lost("unknown"), "stage verdict"),
 }
