@@ -15,6 +15,8 @@ from tensim.model.training.study import Split, Study
 MAX_BIAS_RATIO = 16  # to the largest weight, with which the bias shares a 16-bit format
 CLASS_TURNS = 4  # a quarter of the classes is left out at a time
 FAMILIARITY_RIDGE = 0.03
+# Of the top score's spread. More hides unseen classes among the known, and less lets nonsense through.
+FAMILIARITY_SHARE = 0.35
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Answers:
         if rate is None:
             return cls(sharpness, None)
         spread = known.familiarity.std()
-        blend = float(known.scores.max(axis=1).std() / spread) if spread > 1e-6 else 0.0
+        blend = FAMILIARITY_SHARE * float(known.scores.max(axis=1).std() / spread) if spread > 1e-6 else 0.0
         threshold = fit_threshold(known.evidence(blend), rate)
         rejected = float(np.mean(known.evidence(blend) < threshold))
         caught = _caught(search, candidate, strength, blend, rate)
