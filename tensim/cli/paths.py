@@ -26,7 +26,7 @@ def load_with_data(model_path: Path, data_path: Path, reading: Reading) -> tuple
     from tensim.readers import naming, read_for_model
 
     model = load(model_path)
-    if model.fixed.stream and not (reading["hop"] or reading["length"]):
+    if model.fixed.stream and not (reading.get("hop") or reading.get("length")):
         reading = reading | {"hop": model.fixed.stream.hop}
     if model.fixed.head.regression:
         reading = reading | {"task": "regress"}
