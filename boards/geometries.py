@@ -55,7 +55,7 @@ class Resources:
 
 
 # Fitted to the standard builds: for the rest, for each group and for each lane.
-_LOGIC = {"ice40": (3300, 1200, 110), "ecp5": (3000, 1800, 110)}
+_LOGIC = {"ice40": (2420, 1200, 85), "ecp5": (1170, 1900, 84)}
 
 
 def resources(geometry: Geometry, board: Board) -> Resources:
