@@ -1,5 +1,6 @@
 """Plain methods from scikit-learn and SciPy, which share no code with tensim's training."""
 
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -24,7 +25,9 @@ def tuned_svm(X: AnyArray, y: AnyArray, others: AnyArray) -> AnyArray:
     folds = StratifiedKFold(
         min(FOLDS, np.unique(y, return_counts=True)[1].min()), shuffle=True, random_state=0
     )
-    return _tuned(SVC(kernel="precomputed"), list(folds.split(X, y)), X, y, others)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The number of unique classes")  # gait has two samples a class
+        return _tuned(SVC(kernel="precomputed"), list(folds.split(X, y)), X, y, others)
 
 
 def tuned_svr(X: AnyArray, y: FloatArray, others: AnyArray) -> FloatArray:

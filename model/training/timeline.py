@@ -49,6 +49,6 @@ def near_folds(windows: Windows, folds: IntArray) -> BoolArray:
 
 
 def usual_smoothing(windows: Windows, labels: IntArray) -> int:
-    """Long enough to outlast the windows that straddle a change, but not to hide the briefer events."""
+    """Half as long again as a change or a twitch stays in the window, unless that hides brief events."""
     brief = np.quantile(np.bincount(label_runs(windows, labels)), 0.1)
-    return int(max(1, min(windows.window // windows.hop, brief // 2, MAX_SMOOTH)))
+    return int(max(1, min(3 * windows.window // (2 * windows.hop), brief // 2, MAX_SMOOTH)))
