@@ -156,4 +156,7 @@ class Core(wiring.Component):
                 work.words[index].eq(finisher.word),
             ]  # fmt: skip
             rails.append(stages.data(flagging[index] & at_rail(finisher.word), timing.slack))
-        m.d.comb += emitter.railed.eq(self.feeder.railed | stages.flag(Cat(rails).any() & ~stopped))
+        draining = stopped  # a dropped sample's flags are still on their way here
+        for _ in range(timing.relay + timing.slack):
+            draining = stopped | stages.data(draining)
+        m.d.comb += emitter.railed.eq(self.feeder.railed | stages.flag(Cat(rails).any() & ~draining))

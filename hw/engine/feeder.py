@@ -56,7 +56,7 @@ class OperandFeeder(wiring.Component):
             m.d.comb += self.operands[group].eq(stages.data(Mux(stored[group], self.elements[group], given)))
 
         checked = steps.at(timing.operand_at, "body") & job.checks
-        rails = Cat(stages.data(checked & at_rail(operand), timing.slack) for operand in self.operands)
+        rails = Cat(stages.flag(checked & at_rail(operand), timing.slack) for operand in self.operands)
         m.d.sync += self.railed.eq(rails.any())
         return m
 

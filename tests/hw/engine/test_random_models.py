@@ -8,7 +8,7 @@ import pytest
 from chains import random_chain
 from engine_rig import Rig
 
-from tensim.hw.program import DoesNotFit, Geometry, compile_model
+from tensim.hw.program import DoesNotFit, Geometry, compile_model, result_words
 from tensim.hw.program.image import preamble_words, sealed
 from tensim.hw.program.job import Sink, job_rows
 from tensim.model.fixed.formats import Form
@@ -59,6 +59,8 @@ ARRANGEMENTS = {
     ),
     "many classes": ({"outputs": 21, "head": "guarded"}, lambda jobs: jobs[-1].row_count == 22),
 }
+
+SWEPT_MODELS, SWEPT_CYCLES = 4, 1000
 
 chain_of = cache(random_chain)
 
@@ -133,3 +135,29 @@ def test_a_damaged_table_cannot_hang_the_core(rig_for, name):
         rig.run(words, 1, 3 * program.cycles, stall=20)
         rig.abort()
         rig.check(program, inputs(chain))
+
+
+@pytest.mark.parametrize("name", GEOMETRIES)
+def test_an_abort_at_any_clock_leaves_nothing_for_the_next_sample(rig_for, name):
+    """The dropped sample saturates, so a flag that is still on its way would show."""
+    rig, swept = rig_for(name), 0
+    for chain in map(chain_of, SEEDS):
+        fixed, samples = chain.fixed, np.concatenate([chain.elements(3), chain.corners()])
+        outcome = fixed.run(samples)
+        if outcome.saturated.all() or not outcome.saturated.any():
+            continue
+        program, calm = compile_model(fixed, GEOMETRIES[name]), outcome.saturated.argmin()
+        if program.cycles > SWEPT_CYCLES:
+            continue
+        dropped = program.packing.words(samples[np.flatnonzero(outcome.saturated)[-1]])
+        words, wanted = program.packing.words(samples[calm]), [result_words(outcome, calm)]
+        assert rig.load(program.image())
+        for clock in range(1, program.cycles):
+            rig.run(dropped, 1, clock)
+            assert rig.abort()
+            assert rig.run(words, 1, 2 * program.cycles).results == wanted, clock
+            assert rig.abort()
+        swept += 1
+        if swept == SWEPT_MODELS:
+            return
+    pytest.fail("too few of the models saturate")
