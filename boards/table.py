@@ -52,8 +52,8 @@ BOARDS = {
             "icebreaker:ICEBreakerPlatform",
             _ICE40_MULTIPLIER,
         ),
-        Board("ulx3s-25f", "ecp5", 28, 56, 0, 24_288, 120.0, 25, "ulx3s:ULX3S_25F_Platform", seed=3),
-        Board("ulx3s-45f", "ecp5", 72, 108, 0, 43_848, 112.5, 25, "ulx3s:ULX3S_45F_Platform"),
+        Board("ulx3s-25f", "ecp5", 28, 56, 0, 24_288, 120.0, 25, "ulx3s:ULX3S_25F_Platform"),
+        Board("ulx3s-45f", "ecp5", 72, 108, 0, 43_848, 112.5, 25, "ulx3s:ULX3S_45F_Platform", seed=2),
         Board("ulx3s-85f", "ecp5", 156, 208, 0, 83_640, 115.0, 25, "ulx3s:ULX3S_85F_Platform", seed=2),
         Board(
             "ecpix5-85f", "ecp5", 156, 208, 0, 83_640, 137.5, 100, "ecpix5:ECPIX585Platform", _5G_BLOCK_RAM
