@@ -147,9 +147,8 @@ class Timeline:
                     fed = port.taken_by(port.words_for(freed + job.needs)) + clocks.FED_CLOCKS
                     by_stage["input"] += max(fed - clock, 0)
                     clock = max(fed, clock)
-                if job.frees:
-                    port.free(clock + length + 1, job.frees)
-                    freed += job.frees
+                port.free(clock + length + 1, job.frees)  # even of nothing, this holds the port for a clock
+                freed += job.frees
                 if job.sink is Sink.EMIT:
                     by_stage[job.stage] += length + self._to_verdict
                     yield clock + length + self._to_verdict

@@ -137,6 +137,14 @@ def test_a_damaged_table_cannot_hang_the_core(rig_for, name):
         rig.check(program, inputs(chain))
 
 
+def test_a_job_that_ends_while_the_sample_arrives_holds_the_port_for_a_clock(rig_for):
+    wishes = PLAIN | {"shape": (20, 6), "ranks": (2, 2), "forms": (Form.GRAM,) * 2, "dtype": "int16"}
+    chain = chain_of(1, **wishes)
+    program = compile_model(chain.fixed, GEOMETRIES["one group"])
+    assert sum(job.needs > 0 for job in program.jobs) > 1 and not program.jobs[0].frees
+    rig_for("one group").check(program, inputs(chain))
+
+
 @pytest.mark.parametrize("name", GEOMETRIES)
 def test_an_abort_at_any_clock_leaves_nothing_for_the_next_sample(rig_for, name):
     """The dropped sample saturates, so a flag that is still on its way would show."""
