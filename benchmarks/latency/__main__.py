@@ -13,7 +13,7 @@ TABLES: dict[str, Callable[[Subjects], str]] = {
     "gateware": lambda _: gateware.standard_builds(CHECKOUT / "build/gateware"),
     "default": lambda subjects: cores.on_every_board(subjects.default()),
     "budgets": lambda subjects: cores.within_budgets(subjects.within_budget),
-    "streams": lambda subjects: cores.streams(subjects.streams()),
+    "streams": lambda subjects: cores.streams(subjects.streams),
     "paper": lambda subjects: cores.paper_models(subjects.paper()),
     "cpu": lambda subjects: cpu.comparison(subjects.within_budget(cpu.BOARD), PAGE.with_name("latency.svg")),
 }

@@ -81,19 +81,16 @@ def within_budgets(subjects_for: Callable[[str], Sequence[Subject]]) -> str:
     return "\n\n".join(tables)
 
 
-def streams(subjects: Sequence[Subject]) -> str:
+def streams(subjects_for: Callable[[str], Sequence[Subject]]) -> str:
     rows = []
-    for subject in subjects:
-        fixed, row = subject.model.fixed, _described(subject)
-        for board in BUDGETS_US:
-            planned = verified(subject, board)
+    for board in BUDGETS_US:
+        for subject in subjects_for(board):
+            fixed, planned = subject.model.fixed, verified(subject, board)
             between_us = planned.require().hop_cycles / planned.clock_mhz
             frames = fixed.stream.hop if fixed.stream else fixed.shape[0]
-            row.append(microseconds(between_us))
-            row.append(f"{1e6 * frames / between_us / subject.rate:,.0f}x" if subject.rate else "")
-        rows.append(row)
-    header = [name for board in BUDGETS_US for name in (f"A result on `{board}`", "Times the sensor's rate")]
-    return table(_DESCRIPTION + header, rows)
+            pace = f"{1e6 * frames / between_us / subject.rate:,.0f}x" if subject.rate else ""
+            rows.append([f"`{board}`", *_described(subject), microseconds(between_us), pace])
+    return table(["Board", *_DESCRIPTION, "Between results", "Times the sensor's rate"], rows)
 
 
 def check_agreement(subject: Subject, k_bound: float) -> list[str]:

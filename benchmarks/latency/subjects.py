@@ -59,8 +59,8 @@ class Subjects:
     def paper(self) -> list[Subject]:
         return [self._trained(each, each.options(len(self._data[each.name][0].y))) for each in WORKLOADS]
 
-    def streams(self) -> list[Subject]:
-        """The three recorded sets and the demo, each fitted to the demo's board."""
+    def streams(self, board: str) -> list[Subject]:
+        """The three recorded sets and the demo, each fitted to this board."""
         sets = {stream.name: stream.load(self._folder) for stream in STREAMS}
         with TemporaryDirectory() as folder:
             files = demo.write_data(Path(folder))
@@ -68,10 +68,8 @@ class Subjects:
         subjects = []
         for name, (training, test) in sets.items():
             say(f"{name}: training")
-            options, budgets = (
-                TrainingOptions(assess=False, framed=training.framed),
-                [BoardBudget(demo.BOARD)],
-            )
+            options = TrainingOptions(assess=False, framed=training.framed)
+            budgets = [BoardBudget(find_board(board))]
             model = train(training.X, training.require_labels(), options, training.groups, budgets=budgets)
             subjects.append(Subject(name, model, test.X, test.require_labels(), test.rate))
         return subjects
