@@ -43,8 +43,3 @@ def fit_threshold(evidence: FloatArray, rate: float) -> float:
         return float(np.quantile(ordered, rate, method="weibull"))
     tail = ordered[: max(2, floor(len(ordered) ** 0.5))]
     return float(ordered[0] + np.log(rank) * (tail[-1] - tail[:-1]).mean())
-
-
-def constant_guard(threshold: float, features: int) -> FloatArray:
-    """The `FloatHead.guard` of a threshold that no similarity moves."""
-    return np.append(np.zeros(features), threshold)

@@ -133,8 +133,8 @@ PORT_FAULTS = {
 @pytest.mark.parametrize("name", PORT_FAULTS)
 def test_a_fault_at_the_ports(name, fails, monkeypatch):
     fault, message = PORT_FAULTS[name]
-    cores = iter([Miswired(Core(SMALL), fault), Core(SMALL)])  # the second is for finding the stage
-    monkeypatch.setattr(tensim.sim.verify, "Core", lambda *_: next(cores))
+    miswired = [Miswired(Core(SMALL), fault)]  # later cores, for finding the stage, are sound
+    monkeypatch.setattr(tensim.sim.verify, "Core", lambda *_: miswired.pop() if miswired else Core(SMALL))
     fails(message)
 
 
